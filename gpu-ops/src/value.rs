@@ -1,0 +1,159 @@
+//! The types that exist on the device.
+
+use crate::encoder::Encoder;
+use gpu_ops_kernels::{Layout, Source, Type, const_id, type_id};
+
+/// A type that can pass between stages or be a parameter. `#[gpu]` implements it.
+///
+/// # Safety
+///
+/// The hidden items must all describe one C++ type, whose values are this type's values.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` does not exist on the GPU",
+    note = "use numbers, `bool`, arrays, tuples, `Option`, or a struct or enum marked `#[gpu]`"
+)]
+pub unsafe trait Value: Sized {
+    /// Equal to the id of the type that `describe` returns.
+    #[doc(hidden)]
+    const ID: u64;
+    /// The layout on the device, which only for an [`Element`] is also Rust's.
+    #[doc(hidden)]
+    const LAYOUT: Layout;
+    /// Adds the type's CUDA text to `source`: for an operator, all that it calls too.
+    #[doc(hidden)]
+    fn describe(source: &mut Source) -> Type;
+    /// Writes the value in the device's layout.
+    #[doc(hidden)]
+    fn encode(&self, out: &mut Encoder);
+}
+
+/// A type that buffers hold: one with the same layout in Rust and on the device.
+///
+/// # Safety
+///
+/// The two layouts must agree in size, alignment and every offset.
+#[diagnostic::on_unimplemented(
+    message = "a buffer cannot hold `{Self}`",
+    note = "use numbers, `bool`, arrays, or a `Copy` struct or enum of them marked `#[gpu]`",
+    note = "tuples and `Option` have no fixed layout: they pass between stages only"
+)]
+pub unsafe trait Element: Value + Copy + Send + Sync + 'static {
+    /// Whether every bit pattern is a valid value.
+    const ANY_BITS: bool;
+}
+
+macro_rules! scalars {
+    ($($ty:ident as $name:literal: $any_bits:literal, |$x:ident| $bytes:expr;)*) => {$(
+        // SAFETY: `core.cuh` gives this name to a C++ scalar of the same size and meaning.
+        unsafe impl Value for $ty {
+            const ID: u64 = type_id($name, &[]);
+            const LAYOUT: Layout = Layout::scalar(size_of::<Self>());
+
+            fn describe(_: &mut Source) -> Type {
+                Type::named($name, Vec::new(), Self::LAYOUT)
+            }
+
+            #[inline]
+            fn encode(&self, out: &mut Encoder) {
+                let $x = *self;
+                out.scalar(&$bytes);
+            }
+        }
+
+        // SAFETY: on 64-bit targets both sides align a scalar to its size.
+        unsafe impl Element for $ty {
+            const ANY_BITS: bool = $any_bits;
+        }
+    )*};
+}
+
+scalars! {
+    u8 as "u8": true, |x| x.to_le_bytes();
+    u16 as "u16": true, |x| x.to_le_bytes();
+    u32 as "u32": true, |x| x.to_le_bytes();
+    u64 as "u64": true, |x| x.to_le_bytes();
+    u128 as "u128": true, |x| x.to_le_bytes();
+    usize as "usize": true, |x| x.to_le_bytes();
+    i8 as "i8": true, |x| x.to_le_bytes();
+    i16 as "i16": true, |x| x.to_le_bytes();
+    i32 as "i32": true, |x| x.to_le_bytes();
+    i64 as "i64": true, |x| x.to_le_bytes();
+    i128 as "i128": true, |x| x.to_le_bytes();
+    isize as "isize": true, |x| x.to_le_bytes();
+    f32 as "f32": true, |x| x.to_le_bytes();
+    f64 as "f64": true, |x| x.to_le_bytes();
+    bool as "bool": false, |x| [u8::from(x)];
+    char as "char32_t": false, |x| u32::from(x).to_le_bytes();
+}
+
+// SAFETY: `Array<T, N>` in `core.cuh` holds `N` values of `T`.
+unsafe impl<T: Value, const N: usize> Value for [T; N] {
+    const ID: u64 = type_id("Array", &[T::ID, const_id(N as i128)]);
+    const LAYOUT: Layout = Layout::array(T::LAYOUT, N);
+
+    fn describe(source: &mut Source) -> Type {
+        Type::named("Array", vec![T::describe(source), Type::Const(N as i128)], Self::LAYOUT)
+    }
+
+    #[inline]
+    fn encode(&self, out: &mut Encoder) {
+        out.record(Self::LAYOUT, |out| self.iter().for_each(|x| x.encode(out)));
+    }
+}
+
+// SAFETY: both sides pack an array's elements, and an empty array is refused below.
+unsafe impl<T: Element, const N: usize> Element for [T; N] {
+    const ANY_BITS: bool = {
+        assert!(N > 0, "a buffer cannot hold an empty array");
+        T::ANY_BITS
+    };
+}
+
+// SAFETY: `Option<T>` in `core.cuh` is a tag byte, then a `T`.
+unsafe impl<T: Value> Value for Option<T> {
+    const ID: u64 = type_id("Option", &[T::ID]);
+    const LAYOUT: Layout = Layout::record(&[u8::LAYOUT, T::LAYOUT]);
+
+    fn describe(source: &mut Source) -> Type {
+        Type::named("Option", vec![T::describe(source)], Self::LAYOUT)
+    }
+
+    #[inline]
+    fn encode(&self, out: &mut Encoder) {
+        out.record(Self::LAYOUT, |out| {
+            self.is_some().encode(out);
+            self.iter().for_each(|x| x.encode(out));
+        });
+    }
+}
+
+macro_rules! tuples {
+    ($($name:literal ($($T:ident $i:tt),*))*) => {$(
+        // SAFETY: `core.cuh` defines a struct with these fields, in order.
+        unsafe impl<$($T: Value),*> Value for ($($T,)*) {
+            const ID: u64 = type_id($name, &[$($T::ID),*]);
+            const LAYOUT: Layout = Layout::record(&[$($T::LAYOUT),*]);
+
+            fn describe(_source: &mut Source) -> Type {
+                Type::named($name, vec![$($T::describe(_source)),*], Self::LAYOUT)
+            }
+
+            #[inline]
+            fn encode(&self, out: &mut Encoder) {
+                out.record(Self::LAYOUT, |_out| { $(self.$i.encode(_out);)* });
+            }
+        }
+    )*};
+}
+
+tuples! {
+    "Unit" ()
+    "Tuple" (A 0)
+    "Tuple" (A 0, B 1)
+    "Tuple" (A 0, B 1, C 2)
+    "Tuple" (A 0, B 1, C 2, D 3)
+    "Tuple" (A 0, B 1, C 2, D 3, E 4)
+    "Tuple" (A 0, B 1, C 2, D 3, E 4, F 5)
+    "Tuple" (A 0, B 1, C 2, D 3, E 4, F 5, G 6)
+    "Tuple" (A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7)
+}

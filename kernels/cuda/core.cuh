@@ -1,0 +1,73 @@
+// What translated operators and the skeletons share: Rust's basic types and the stage interface.
+// It needs no header, and is also valid host C++20.
+#pragma once
+
+#ifdef __CUDACC__
+#define GPU_FN __device__ __forceinline__
+#else
+#define GPU_FN inline
+#endif
+
+namespace gpu {
+
+using u8 = unsigned char;
+using u16 = unsigned short;
+using u32 = unsigned int;
+using u64 = unsigned long long;
+using u128 = unsigned __int128;
+using usize = unsigned long;  // distinct from u64, as in Rust
+using i8 = signed char;
+using i16 = short;
+using i32 = int;
+using i64 = long long;
+using i128 = __int128;
+using isize = long;
+using f32 = float;
+using f64 = double;
+static_assert(sizeof(usize) == 8);
+
+// For every type `T` here or translated, `T{}` is a valid Rust value.
+struct Unit {};
+template <class T, usize N> struct Array { T at[N ? N : 1]; };
+template <class T> struct Option { u8 tag; struct { T _0; } Some; };  // tag 0 is None
+
+template <class... T> struct Tuple;
+template <class A> struct Tuple<A> { A _0; };
+template <class A, class B> struct Tuple<A, B> { A _0; B _1; };
+template <class A, class B, class C> struct Tuple<A, B, C> { A _0; B _1; C _2; };
+template <class A, class B, class C, class D> struct Tuple<A, B, C, D> { A _0; B _1; C _2; D _3; };
+template <class A, class B, class C, class D, class E>
+struct Tuple<A, B, C, D, E> { A _0; B _1; C _2; D _3; E _4; };
+template <class A, class B, class C, class D, class E, class F>
+struct Tuple<A, B, C, D, E, F> { A _0; B _1; C _2; D _3; E _4; F _5; };
+template <class A, class B, class C, class D, class E, class F, class G>
+struct Tuple<A, B, C, D, E, F, G> { A _0; B _1; C _2; D _3; E _4; F _5; G _6; };
+template <class A, class B, class C, class D, class E, class F, class G, class H>
+struct Tuple<A, B, C, D, E, F, G, H> { A _0; B _1; C _2; D _3; E _4; F _5; G _6; H _7; };
+
+// A Rust panic. Its strings are NUL-terminated UTF-8 literals in device memory.
+struct Fault {
+  const char* message;        // a Rust format string, whose `{..}` take `values` in order
+  const char* at;             // "file:line"
+  const char* operator_name;
+  u32 kinds;                  // a byte per value, lowest first: 'u', 'i', 'b', 'f' (f32) or 'd' (f64)
+  u64 values[4];              // integers extended to 64 bits; floats as their bits
+};
+
+// What every stage receives. It lives in registers, so the unused parts cost nothing.
+struct Context {
+  u64 index;                  // of the element, in the whole source
+  u64 step;
+  bool failed;                // once set, the stage has returned `Out{}` and `fault` says why
+  Fault fault;
+};
+
+// Specialised by each operator, with `static Out call(Context&, Op* self, In, Context*)`.
+template <class Op, class In> struct Operator_call;
+
+// Runs one operator. `cx.failed` must be false on entry.
+template <class Op, class In> GPU_FN auto apply(Context& cx, const Op& op, In x) {
+  return Operator_call<Op, In>::call(cx, const_cast<Op*>(&op), x, &cx);
+}
+
+}  // namespace gpu

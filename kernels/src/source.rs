@@ -1,0 +1,46 @@
+//! Translated operators as CUDA text, in pieces that merge without duplicates.
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+use std::fmt;
+
+/// The CUDA C++ for one function, type or trait member.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Piece {
+    /// Unique to the content: two pieces with one name are the same piece.
+    pub name: Cow<'static, str>,
+    /// Forward declarations, prototypes, type definitions, trait dispatch and function bodies.
+    /// Every piece's first section precedes any piece's second, so C++ sees no name too early.
+    pub sections: [Cow<'static, str>; 5],
+}
+
+/// The pieces that a kernel needs. It displays as C++ that belongs inside `namespace gpu`, after
+/// `core.cuh`.
+#[derive(Clone, Debug, Default)]
+pub struct Source {
+    pieces: Vec<Piece>,
+    names: HashSet<Cow<'static, str>>,
+}
+
+impl Source {
+    /// Adds the pieces not yet present. A type's piece must follow those of its fields.
+    pub fn add(&mut self, pieces: &[Piece]) {
+        for piece in pieces {
+            if self.names.insert(piece.name.clone()) {
+                self.pieces.push(piece.clone());
+            }
+        }
+    }
+}
+
+impl fmt::Display for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for section in 0..5 {
+            for piece in &self.pieces {
+                f.write_str(&piece.sections[section])?;
+            }
+            writeln!(f)?;
+        }
+        Ok(())
+    }
+}
