@@ -1,7 +1,27 @@
 //! CUDA skeletons, plans and the kernel compiler behind gpu-ops.
+//!
+//! A [`Plan`] says what a pipeline does. Its [`Kernel`] gives the CUDA text, which [`Nvrtc`]
+//! compiles, and each [`Launch`] of it. Nothing here touches the driver.
 
+mod assemble;
+mod compiler;
+mod error;
+mod fault;
+mod kernel;
+mod launch;
+mod mailbox;
+mod plan;
 mod source;
+mod tuning;
 mod types;
 
+pub use compiler::{Arch, HEADERS, Image, Nvrtc};
+pub use error::Error;
+pub use fault::{Fault, FaultRecord};
+pub use kernel::Kernel;
+pub use launch::{Call, Gpu, Grid, Launch, Output, Scratch};
+pub use mailbox::{mailbox_words, read_mailbox};
+pub use plan::{Op, Plan, Sink, Stage, Terminal, Weight};
 pub use source::{Piece, Source};
+pub use tuning::Shape;
 pub use types::{Layout, Type, const_id, type_id};

@@ -1,0 +1,177 @@
+//! Writes a plan as CUDA text: the operators, then a `Pipeline` that `skeleton.cuh` runs.
+
+use crate::kernel::Cell;
+use crate::tuning::MOST_STAGED_BYTES;
+use crate::{HEADERS, Kernel, Op, Sink, Source, Stage, Terminal};
+
+/// The bodies of the functions of `Pipeline`, as they are written.
+#[derive(Default)]
+struct Writer {
+    begin: Vec<String>,
+    round: Vec<String>,
+    end_tile: Vec<String>,
+    end: Vec<String>,
+    settle: Vec<String>,
+    ports: usize,
+    values: usize,
+}
+
+impl Kernel {
+    /// The program for NVRTC. `operators` must define every type that the plan names.
+    pub fn cuda(&self, operators: &Source) -> String {
+        let mut writer = Writer::default();
+        let source = writer.inputs(self);
+        let trunk = writer.stages(source, &self.plan.stages);
+        for sink in &self.plan.sinks {
+            writer.sink(&trunk, sink, self.plan.is_filtered(sink));
+        }
+        debug_assert_eq!(writer.ports, self.ports.len());
+
+        let constants = [
+            ("THREADS", self.shape.threads),
+            ("ITEMS", self.shape.items),
+            ("PREFETCH", self.shape.prefetch / self.read_bytes().max(1)),
+            ("PORTS", self.ports.len().max(1)),
+            ("STAGING_PER_WARP", self.staging_per_warp),
+            ("MOST_STAGED_BYTES", MOST_STAGED_BYTES),
+            ("PERSISTENT", self.is_persistent().into()),
+            ("HAS_TREE", self.has_tree().into()),
+            ("LOOKS_BACK", self.looks_back.into()),
+            ("PARAMETER_SIZE", self.plan.parameters.size),
+            ("PARAMETER_ALIGN", self.plan.parameters.align),
+        ]
+        .map(|(name, value)| format!("constexpr u32 {name} = {value};\n"))
+        .concat();
+        let functions = [
+            ("begin(Block& block)", &writer.begin),
+            ("round(Warp& warp)", &writer.round),
+            ("end_tile(Block& block)", &writer.end_tile),
+            ("end(Block& block)", &writer.end),
+        ]
+        .map(|(signature, body)| {
+            format!("  static GPU_FN void {signature} {{{}}}\n", block(body, 2))
+        })
+        .concat();
+        let entry = |name: &str, bounds: String, body: &[String]| {
+            format!(
+                "\nextern \"C\" __global__ void __launch_bounds__({bounds}) {name}(\n    \
+                 const __grid_constant__ Launch launch, const __grid_constant__ Parameters parameters) \
+                 {{{}}}\n",
+                block(&[&["Block block(launch, parameters);".to_owned()], body].concat(), 0)
+            )
+        };
+        let bounds = format!("THREADS, {}", self.shape.resident);
+        let mut entries = entry(Self::MAIN, bounds, &["run<Pipeline>(block);".to_owned()]);
+        if !writer.settle.is_empty() {
+            entries += &entry(Self::ROUND, "128".to_owned(), &writer.settle);
+        }
+        let stock =
+            if HEADERS.iter().any(|(name, _)| *name == "stages.cuh") { "stages" } else { "core" };
+        format!(
+            "#include \"{stock}.cuh\"\n\nnamespace gpu {{\n{operators}}}  // namespace gpu\n\n\
+             namespace gpu::kernel {{\n{constants}}}\n#include \"skeleton.cuh\"\n\n\
+             namespace gpu::kernel {{\n\nstruct Pipeline {{\n{functions}}};\n{entries}\n\
+             }}  // namespace gpu::kernel\n"
+        )
+    }
+
+    fn read_bytes(&self) -> usize {
+        self.plan.inputs.iter().map(|input| crate::plan::layout_of(input).size).sum()
+    }
+}
+
+/// The inside of a pair of braces that are indented by `depth`.
+fn block(lines: &[String], depth: usize) -> String {
+    if lines.is_empty() {
+        return String::new();
+    }
+    let indent = " ".repeat(depth);
+    lines.iter().map(|line| format!("\n{indent}  {line}")).collect::<String>() + "\n" + &indent
+}
+
+/// An operator, as a type that knows where its value is.
+fn operator(op: &Op) -> String {
+    format!("Parameter<{}, {}>", op.ty, op.offset)
+}
+
+impl Writer {
+    fn port(&mut self) -> usize {
+        self.ports += 1;
+        self.ports - 1
+    }
+
+    /// Names the value of `expression`.
+    fn bind(&mut self, expression: String) -> String {
+        let name = format!("x{}", self.values);
+        self.values += 1;
+        self.round.push(format!("auto {name} = {expression};"));
+        name
+    }
+
+    fn inputs(&mut self, kernel: &Kernel) -> String {
+        let inputs = kernel.plan.inputs.iter().zip(&kernel.input_offsets);
+        let inputs: Vec<_> =
+            inputs.map(|(ty, offset)| format!("Input<{ty}, {}, {offset}>", self.port())).collect();
+        self.bind(format!("load<{}>(warp)", inputs.join(", ")))
+    }
+
+    fn stages(&mut self, mut x: String, stages: &[Stage]) -> String {
+        for stage in stages {
+            let function = match stage {
+                Stage::Map(op) => format!("map<{}>", operator(op)),
+                Stage::Filter(op) => format!("filter<{}>", operator(op)),
+                Stage::FilterMap(op) => format!("filter_map<{}>", operator(op)),
+                Stage::Scan { value, combine, initial } => {
+                    let initial = initial.map(|offset| format!(", Parameter<{value}, {offset}>"));
+                    let (port, combine) = (self.port(), operator(combine));
+                    format!("scan<{port}, {combine}{}>", initial.unwrap_or_default())
+                }
+            };
+            x = self.bind(format!("{function}(warp, {x})"));
+        }
+        x
+    }
+
+    fn sink(&mut self, trunk: &str, sink: &Sink, filtered: bool) {
+        let mut x = self.stages(trunk.to_owned(), &sink.stages);
+        if let Terminal::Reduce { value, combine, finish } = &sink.terminal {
+            let (port, combine, finish) = (self.port(), operator(combine), operator(finish));
+            let reduction = format!("Reduction<{port}, {value}, {combine}>");
+            self.round.push(format!("{reduction}::add(warp, {x});"));
+            self.end_tile.push(format!("{reduction}::end_tile<{finish}>(block);"));
+        } else if let Some(cell) = Cell::of(&sink.terminal) {
+            self.bins(&x, cell);
+        } else {
+            let stored = sink.terminal.stored();
+            if filtered {
+                x = self.bind(format!("place<{}>(warp, {x})", self.ports + stored.len()));
+            }
+            for (field, ty) in stored.iter().enumerate() {
+                let items = match sink.terminal {
+                    Terminal::Unzip(_) => {
+                        format!("project({x}, [](auto x) {{ return x._{field}; }})")
+                    }
+                    _ => x.clone(),
+                };
+                let port = self.port();
+                self.round.push(format!("store<{ty}, {port}>(warp, {items});"));
+            }
+            self.ports += usize::from(filtered);
+        }
+    }
+
+    fn bins(&mut self, x: &str, cell: Cell) {
+        let policy = match cell {
+            Cell::Count => "Counter".to_owned(),
+            Cell::Unordered(weight) => format!("Unordered<{}>", weight.name()),
+            Cell::Exact(weight) => format!("Exact<{}, {}>", weight.name(), weight.exact_words()),
+        };
+        let bins = format!("Bins<{}, {policy}>", self.port());
+        self.begin.push(format!("{bins}::clear(block);"));
+        self.round.push(format!("{bins}::add(warp, {x});"));
+        self.end.push(format!("{bins}::merge(block);"));
+        if let Cell::Exact(_) = cell {
+            self.settle.push(format!("{bins}::round(block);"));
+        }
+    }
+}

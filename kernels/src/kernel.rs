@@ -1,0 +1,171 @@
+//! A plan with its resources laid out. The assembler and the launcher both read this, so the device
+//! and the host cannot disagree.
+
+use crate::plan::layout_of;
+use crate::tuning::MOST_STAGED_BYTES;
+use crate::{Error, Layout, Plan, Shape, Stage, Terminal, Type, Weight, mailbox_words};
+
+/// The most buffers, results and scans of one kernel.
+pub(crate) const MOST_PORTS: usize = 40;
+/// CUDA passes 32,764 bytes, of which the ports take some.
+const MOST_PARAMETER_BYTES: u64 = 30 * 1024;
+/// Each scan and reduction keeps 32 values in static shared memory, which holds 48 KiB.
+const MOST_ACCUMULATOR_BYTES: u64 = 1024;
+
+/// What a kernel reaches through one entry of its launch's table.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Port {
+    Input,
+    /// A buffer that is filled in order.
+    Output,
+    /// The totals of tiles, with so many words for each.
+    Scan(usize),
+    /// Likewise, and the value that they come to.
+    Result(usize),
+    Bins(Cell),
+}
+
+/// How one bin is accumulated.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Cell {
+    Count,
+    Unordered(Weight),
+    Exact(Weight),
+}
+
+impl Cell {
+    pub fn of(terminal: &Terminal) -> Option<Self> {
+        match *terminal {
+            Terminal::Count => Some(Self::Count),
+            Terminal::ScatterAdd { weight, exact: true } => Some(Self::Exact(weight)),
+            Terminal::ScatterAdd { weight, exact: false } => Some(Self::Unordered(weight)),
+            _ => None,
+        }
+    }
+
+    /// Its size in shared memory, and if it is exact in scratch memory too.
+    pub fn bytes(self) -> usize {
+        match self {
+            Self::Count => 4,
+            Self::Unordered(weight) => weight.size(),
+            Self::Exact(weight) => 4 * weight.exact_words(),
+        }
+    }
+}
+
+/// The kernel that runs a plan.
+#[derive(Clone, Debug)]
+pub struct Kernel {
+    pub(crate) plan: Plan,
+    pub(crate) shape: Shape,
+    /// The inputs, then the scans and terminals in the order they run.
+    pub(crate) ports: Vec<Port>,
+    /// Where each input waits in a warp's shared memory. Outputs reuse that memory in turn.
+    pub(crate) input_offsets: Vec<usize>,
+    pub(crate) staging_per_warp: usize,
+    /// At least the static shared memory of the scans and reductions.
+    pub(crate) static_shared: usize,
+    /// Whether elements wait for the totals of earlier tiles.
+    pub(crate) looks_back: bool,
+}
+
+impl Kernel {
+    /// The name of the function that runs the plan.
+    pub const MAIN: &str = "gpu_ops_main";
+    /// The name of the function that then rounds exact sums, in the kernels that have any.
+    pub const ROUND: &str = "gpu_ops_round";
+
+    /// Lays out `plan`, or says which limit it is past.
+    pub fn new(plan: Plan) -> Result<Self, Error> {
+        let shape = Shape::of(&plan);
+        Self::with_shape(plan, shape)
+    }
+
+    /// Lays out `plan` in a shape of the caller's choice, for tuning.
+    pub fn with_shape(plan: Plan, shape: Shape) -> Result<Self, Error> {
+        let mut kernel = Self {
+            plan: plan.clone(),
+            shape,
+            ports: Vec::new(),
+            input_offsets: Vec::new(),
+            staging_per_warp: 0,
+            static_shared: 0,
+            looks_back: false,
+        };
+        for input in &plan.inputs {
+            kernel.ports.push(Port::Input);
+            kernel.input_offsets.push(kernel.staging_per_warp);
+            kernel.staging_per_warp += kernel.staging(input);
+        }
+        let mut accumulators = kernel.add_scans(&plan.stages);
+        for sink in &plan.sinks {
+            accumulators += kernel.add_scans(&sink.stages);
+            for element in sink.terminal.stored() {
+                kernel.ports.push(Port::Output);
+                kernel.staging_per_warp = kernel.staging_per_warp.max(kernel.staging(element));
+            }
+            if let Terminal::Reduce { value, .. } = &sink.terminal {
+                accumulators += layout_of(value).size;
+                kernel.add_tree(Port::Result, layout_of(value));
+            } else if let Some(cell) = Cell::of(&sink.terminal) {
+                kernel.ports.push(Port::Bins(cell));
+            } else if plan.is_filtered(sink) {
+                kernel.looks_back = true;
+                kernel.add_tree(Port::Result, Layout::scalar(8));
+            }
+        }
+        let ports = kernel.ports.len() as u64;
+        Error::unless_within("buffers, results and scans", ports, MOST_PORTS as u64)?;
+        let parameters = plan.parameters.size as u64;
+        Error::unless_within("bytes of parameters", parameters, MOST_PARAMETER_BYTES)?;
+        let what = "bytes of scanned and reduced values";
+        Error::unless_within(what, accumulators as u64, MOST_ACCUMULATOR_BYTES)?;
+        Ok(kernel)
+    }
+
+    /// The plan that it runs.
+    pub fn plan(&self) -> &Plan {
+        &self.plan
+    }
+
+    /// The names of its functions, in the order they are launched.
+    pub fn entries(&self) -> &'static [&'static str] {
+        let rounds = self.ports.iter().any(|port| matches!(port, Port::Bins(Cell::Exact(_))));
+        if rounds { &[Self::MAIN, Self::ROUND] } else { &[Self::MAIN] }
+    }
+
+    /// Whether blocks stay to take many tiles, because each has bins of its own to merge.
+    pub(crate) fn is_persistent(&self) -> bool {
+        self.ports.iter().any(|port| matches!(port, Port::Bins(_)))
+    }
+
+    pub(crate) fn has_tree(&self) -> bool {
+        self.ports.iter().any(|port| matches!(port, Port::Scan(_) | Port::Result(_)))
+    }
+
+    /// A warp's elements, and a word more on account of their alignment, in whole rows of banks.
+    fn staging(&self, element: &Type) -> usize {
+        let run = layout_of(element).size * self.shape.items;
+        if run > MOST_STAGED_BYTES { 0 } else { (32 * run + 32).next_multiple_of(128) }
+    }
+
+    /// Returns the bytes of their values.
+    fn add_scans(&mut self, stages: &[Stage]) -> usize {
+        let mut bytes = 0;
+        for stage in stages {
+            if let Stage::Scan { value, .. } = stage {
+                self.looks_back = true;
+                self.add_tree(Port::Scan, layout_of(value));
+                bytes += layout_of(value).size;
+            }
+        }
+        bytes
+    }
+
+    /// A node holds the value, and at most a count and a flag beside it.
+    fn add_tree(&mut self, port: fn(usize) -> Port, value: Layout) {
+        let node = Layout::record(&[value, Layout::scalar(8), Layout::scalar(1)]);
+        self.static_shared += 32 * node.size + node.align;
+        self.ports.push(port(mailbox_words(value.size) + 2));
+    }
+}

@@ -1,0 +1,252 @@
+//! The host's side of a launch: geometry, scratch memory and arguments. None of it allocates.
+
+use crate::kernel::{Cell, MOST_PORTS, Port};
+use crate::{Error, Kernel};
+use std::ffi::c_void;
+
+const MOST_BLOCKS: u64 = i32::MAX as u64;
+/// What CUDA keeps of a multiprocessor's shared memory for each block.
+const RESERVED_SHARED: usize = 1024;
+/// The start of the zeroed scratch memory, where persistent blocks count the tiles taken.
+const COUNTER_BYTES: u64 = 128;
+
+/// What a launch depends on in the GPU.
+#[derive(Clone, Copy, Debug)]
+pub struct Gpu {
+    /// `MULTIPROCESSOR_COUNT`.
+    pub multiprocessors: u32,
+    /// `MAX_SHARED_MEMORY_PER_BLOCK_OPTIN`.
+    pub shared_per_block: u32,
+}
+
+/// The data of one run. Addresses are the device's, each aligned for its type.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Call<'a> {
+    /// The number of source elements.
+    pub len: u64,
+    /// The address of a `u64` that lowers `len` when the kernel runs, or zero.
+    pub len_address: u64,
+    /// The source index of the first element.
+    pub first_index: u64,
+    /// One for each of the plan's inputs.
+    pub inputs: &'a [u64],
+    /// Those that each sink's [`Terminal`](crate::Terminal) takes, in order.
+    pub outputs: &'a [Output],
+    /// The address of a [`FaultRecord`](crate::FaultRecord). Zero will do if the image cannot fail.
+    pub fault: u64,
+}
+
+/// A buffer or a result that a kernel writes.
+///
+/// A buffer may be exactly an input of the same element size, if no filter comes before its sink.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Output {
+    /// The buffer, or the place of the result. A result may have none: zero.
+    pub address: u64,
+    /// The elements of a buffer: at least the call's, unless they are bins or a filter comes first.
+    pub len: u64,
+    /// Mapped host memory to which a result is [posted](crate::read_mailbox) too, or zero.
+    pub mailbox: u64,
+}
+
+/// Two blocks of device memory that the launches of one stream share. Both are all zeros when new,
+/// and aligned to 128; neither needs clearing afterwards.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Scratch {
+    /// Words marked with the ticket of the launch that wrote them.
+    pub tagged: u64,
+    /// Memory that every launch leaves all zeros.
+    pub zeroed: u64,
+}
+
+/// One function to launch, on a grid of one dimension.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Grid {
+    /// Never zero.
+    pub blocks: u32,
+    /// Per block.
+    pub threads: u32,
+    /// Dynamic shared memory per block, in bytes. The function's limit must first be raised to all
+    /// that its static shared memory leaves of [`Gpu::shared_per_block`].
+    pub shared: u32,
+}
+
+/// `Port` in `launch.cuh`.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C)]
+struct PortArguments {
+    output: [u64; 3],
+    scratch: u64,
+    shared: u32,
+    copies: u32,
+}
+
+/// `Launch` in `launch.cuh`, which ends after the ports that its kernel has.
+#[derive(Clone, Debug)]
+#[repr(C)]
+struct Arguments {
+    len: u64,
+    len_address: u64,
+    first_index: u64,
+    fault: u64,
+    tagged: u64,
+    zeroed: u64,
+    ticket: u32,
+    rounds: u32,
+    ports: [PortArguments; MOST_PORTS],
+}
+
+/// All that the driver needs for one run of a kernel, apart from the operators' parameters.
+#[derive(Clone, Debug)]
+pub struct Launch {
+    arguments: Arguments,
+    scratch: Scratch,
+    grids: [Grid; 2],
+    entries: usize,
+}
+
+impl Launch {
+    /// The bytes of scratch memory that it needs; often none.
+    pub fn scratch(&self) -> Scratch {
+        self.scratch
+    }
+
+    /// Gives it the addresses of its scratch memory, and a ticket.
+    ///
+    /// A ticket is not zero, and differs from every one used with this tagged memory or these
+    /// mailboxes since they were last all zeros.
+    pub fn bind(&mut self, addresses: Scratch, ticket: u32) {
+        self.arguments.tagged = addresses.tagged;
+        self.arguments.zeroed = addresses.zeroed;
+        self.arguments.ticket = ticket;
+    }
+
+    /// One for each of [`Kernel::entries`], to be launched in order on one stream.
+    pub fn grids(&self) -> &[Grid] {
+        &self.grids[..self.entries]
+    }
+
+    /// The `kernelParams` of every entry, valid while `self` and `parameters` stay in place.
+    /// `parameters` must be as long as the plan says.
+    pub fn arguments(&self, parameters: &[u8]) -> [*mut c_void; 2] {
+        [(&raw const self.arguments).cast_mut().cast(), parameters.as_ptr().cast_mut().cast()]
+    }
+}
+
+impl Kernel {
+    /// Works out one run. An empty one is launched too if it has results to write.
+    ///
+    /// # Panics
+    ///
+    /// If `call` has fewer inputs or outputs than the plan.
+    pub fn launch(&self, gpu: Gpu, call: &Call) -> Result<Launch, Error> {
+        let threads = self.shape.threads;
+        let rounds = self.rounds(gpu, call.len);
+        let tile = (threads * self.shape.items) as u64 * u64::from(rounds);
+        Error::unless_within("elements", call.len, MOST_BLOCKS * tile)?;
+        let tiles = call.len.div_ceil(tile).max(1);
+        let staging = self.staging_per_warp * (threads / 32);
+        let what = "bytes of elements in shared memory";
+        Error::unless_within(
+            what,
+            (staging + self.static_shared) as u64,
+            gpu.shared_per_block.into(),
+        )?;
+
+        let mut ports = [PortArguments::default(); MOST_PORTS];
+        let mut scratch = Scratch::default();
+        let mut most_exact_bins = 0;
+        if self.is_persistent() {
+            scratch.zeroed = COUNTER_BYTES;
+        }
+        let mut outputs = call.outputs.iter();
+        for (i, (port, arguments)) in self.ports.iter().zip(&mut ports).enumerate() {
+            let output = match port {
+                Port::Input => Output { address: call.inputs[i], ..Output::default() },
+                Port::Scan(_) => Output::default(),
+                _ => *outputs.next().expect("the call has the plan's outputs"),
+            };
+            arguments.output = [output.address, output.len, output.mailbox];
+            match *port {
+                Port::Scan(words) | Port::Result(words) if tiles > 1 => {
+                    arguments.scratch = scratch.tagged;
+                    scratch.tagged += (tree_nodes(tiles) * 8 * words as u64).next_multiple_of(128);
+                }
+                Port::Bins(cell @ Cell::Exact(_)) => {
+                    arguments.scratch = scratch.zeroed;
+                    scratch.zeroed += (output.len * cell.bytes() as u64).next_multiple_of(128);
+                    most_exact_bins = most_exact_bins.max(output.len);
+                }
+                _ => {}
+            }
+        }
+
+        let mut main =
+            Grid { blocks: tiles as u32, threads: threads as u32, shared: staging as u32 };
+        if self.is_persistent() {
+            let resident = self.place_bins(gpu, call.len, &mut ports, &mut main.shared);
+            main.blocks = main.blocks.min(gpu.multiprocessors * resident);
+        }
+        let blocks = most_exact_bins.div_ceil(128).clamp(1, MOST_BLOCKS) as u32;
+        let Call { len, len_address, first_index, fault, .. } = *call;
+        let arguments = Arguments {
+            len,
+            len_address,
+            first_index,
+            fault,
+            tagged: 0,
+            zeroed: 0,
+            ticket: 0,
+            rounds,
+            ports,
+        };
+        let grids = [main, Grid { blocks, threads: 128, shared: 0 }];
+        Ok(Launch { arguments, scratch, grids, entries: self.entries().len() })
+    }
+
+    /// How many times each warp goes round within a tile. Long reductions take several rounds, for
+    /// fewer totals to store and combine; their tree is the same.
+    fn rounds(&self, gpu: Gpu, len: u64) -> u32 {
+        if self.looks_back || !self.has_tree() {
+            return 1;
+        }
+        let enough_tiles = 32 * u64::from(gpu.multiprocessors);
+        let rounds = len / (self.shape.threads * self.shape.items) as u64 / enough_tiles;
+        1 << rounds.clamp(1, 1024 / self.shape.threads as u64).ilog2()
+    }
+
+    /// Gives each set of bins as many copies in shared memory as fit and pay for their merging, up
+    /// to one for each lane. Returns how many blocks then fit on a multiprocessor.
+    fn place_bins(&self, gpu: Gpu, len: u64, ports: &mut [PortArguments], shared: &mut u32) -> u32 {
+        let mut sets = self.ports.iter().zip(ports).filter_map(|(port, arguments)| match port {
+            Port::Bins(cell) => Some((arguments.output[1] * cell.bytes() as u64, arguments)),
+            _ => None,
+        });
+        let mut resident = self.shape.resident;
+        let mut left =
+            self.ports.iter().filter(|port| matches!(port, Port::Bins(_))).count() as u64;
+        for (bytes, arguments) in &mut sets {
+            let room = |resident: usize| {
+                let block = (gpu.shared_per_block as usize + RESERVED_SHARED) / resident;
+                let used = RESERVED_SHARED + self.static_shared + *shared as usize + 128;
+                block.saturating_sub(used) as u64 / left
+            };
+            let worthwhile = (len * 4 / u64::from(gpu.multiprocessors)).max(4096);
+            let fitting = |resident| room(resident).min(worthwhile) / bytes.max(1);
+            if let Some(fewer) = (1..=resident).rev().find(|&resident| fitting(resident) > 0) {
+                resident = fewer;
+                arguments.copies = 1 << fitting(resident).min(32).ilog2();
+                arguments.shared = *shared;
+                *shared += (bytes as u32 * arguments.copies).next_multiple_of(16);
+            }
+            left -= 1;
+        }
+        resident as u32
+    }
+}
+
+/// The tiles, their groups of 32, the groups of those, and so on; each level in whole groups.
+fn tree_nodes(tiles: u64) -> u64 {
+    let groups = tiles.div_ceil(32);
+    32 * groups + if groups > 1 { tree_nodes(groups) } else { 0 }
+}
