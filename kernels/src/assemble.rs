@@ -35,7 +35,7 @@ impl Kernel {
             ("STAGING_PER_WARP", self.staging_per_warp),
             ("MOST_STAGED_BYTES", MOST_STAGED_BYTES),
             ("PERSISTENT", self.is_persistent().into()),
-            ("HAS_TREE", self.has_tree().into()),
+            ("REDUCES", (!writer.end_tile.is_empty()).into()),
             ("LOOKS_BACK", self.looks_back.into()),
             ("PARAMETER_SIZE", self.plan.parameters.size),
             ("PARAMETER_ALIGN", self.plan.parameters.align),
@@ -43,10 +43,10 @@ impl Kernel {
         .map(|(name, value)| format!("constexpr u32 {name} = {value};\n"))
         .concat();
         let functions = [
-            ("begin(Block& block)", &writer.begin),
-            ("round(Warp& warp)", &writer.round),
-            ("end_tile(Block& block)", &writer.end_tile),
-            ("end(Block& block)", &writer.end),
+            ("begin(const Block& block)", &writer.begin),
+            ("round(const Warp& warp)", &writer.round),
+            ("end_tile(const Block& block)", &writer.end_tile),
+            ("end(const Block& block)", &writer.end),
         ]
         .map(|(signature, body)| {
             format!("  static GPU_FN void {signature} {{{}}}\n", block(body, 2))

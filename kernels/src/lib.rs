@@ -6,6 +6,7 @@
 mod assemble;
 mod compiler;
 mod error;
+mod exact;
 mod fault;
 mod kernel;
 mod launch;
@@ -17,6 +18,7 @@ mod types;
 
 pub use compiler::{Arch, HEADERS, Image, Nvrtc};
 pub use error::Error;
+pub use exact::{ExactSum, Term};
 pub use fault::{Fault, FaultRecord};
 pub use kernel::Kernel;
 pub use launch::{Call, Gpu, Grid, Launch, Output, Scratch};

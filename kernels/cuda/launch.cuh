@@ -1,0 +1,108 @@
+// What a kernel is given, and where a block and a warp stand in the work.
+//
+// The source is cut into tiles. A block takes a tile in one or more rounds; in a round each warp
+// takes `SPAN` consecutive elements, and each of its lanes `ITEMS` consecutive ones of those.
+// The assembler defines the constants that are used here without a definition.
+#pragma once
+#include "core.cuh"
+
+namespace gpu::kernel {
+
+constexpr u32 WARPS = THREADS / 32;
+constexpr u32 SPAN = 32 * ITEMS;
+constexpr u32 ALL_LANES = ~0u;
+
+// A buffer, result or scan. `PortArguments` in launch.rs.
+struct Port {
+  u64 address, len, mailbox;
+  u64 scratch;  // an offset into the launch's `tagged` memory, or for bins into its `zeroed`
+  u32 shared;   // where bins start in shared memory,
+  u32 copies;   // and how many times over: a power of two, or zero if they do not fit
+};
+
+// `Arguments` in launch.rs.
+struct Launch {
+  u64 len, len_address, first_index, fault, tagged, zeroed;
+  u32 ticket, rounds;
+  Port ports[PORTS];
+};
+
+struct Parameters {
+  alignas(PARAMETER_ALIGN) u8 bytes[PARAMETER_SIZE];
+};
+
+// Each warp's staging area, then the bins.
+extern __shared__ __align__(128) u8 dynamic_shared[];
+
+template <class T> GPU_FN T* global(u64 address) {
+  return static_cast<T*>(__cvta_global_to_generic(address));
+}
+
+GPU_FN u32 lane_id() { return threadIdx.x % 32; }
+GPU_FN u32 warp_id() { return threadIdx.x / 32; }
+
+struct Block {
+  const Launch& launch;
+  const Parameters& parameters;
+  u64 len;
+  u32 tile = 0, tiles;
+
+  GPU_FN Block(const Launch& launch, const Parameters& parameters)
+      : launch(launch), parameters(parameters), len(launch.len) {
+#if __CUDA_ARCH__ >= 900
+    // The next kernel may be set up while this one runs, as this one was: so wait before reading.
+    asm volatile("griddepcontrol.launch_dependents;\n\tgriddepcontrol.wait;" ::: "memory");
+#endif
+    if (launch.len_address) len = min(len, *global<u64>(launch.len_address));
+    // An empty source has one tile, which writes the results.
+    tiles = len ? (len - 1) / (THREADS * ITEMS) >> (31 - __clz(rounds())) : 0;
+    tiles++;
+  }
+
+  // A power of two.
+  GPU_FN u32 rounds() const { return REDUCES && !LOOKS_BACK ? launch.rounds : 1; }
+  GPU_FN u64 tile_len() const { return rounds() * THREADS * ITEMS; }
+  GPU_FN bool has_last_tile() const { return tile == tiles - 1; }
+  // The source index of the element at `position`, or of the last one.
+  GPU_FN u64 index_up_to(u64 position) const { return launch.first_index + min(position, len - 1); }
+};
+
+struct Warp {
+  const Block& block;
+  u32 slot;    // which of its tile's spans this is
+  u64 first;   // the span's position in the buffers
+  u32 count;   // of elements in the span
+  bool full;   // known when compiling: every span of the round is whole
+
+  // The source index of one of this lane's items.
+  GPU_FN u64 index(u32 item) const {
+    return block.launch.first_index + first + lane_id() * ITEMS + item;
+  }
+};
+
+// A value among the parameters.
+template <class T, u32 OFFSET> struct Parameter {
+  static GPU_FN const T& of(const Block& block) {
+    return *reinterpret_cast<const T*>(block.parameters.bytes + OFFSET);
+  }
+};
+
+template <class T> constexpr u32 WORDS_IN = (sizeof(T) + 3) / 4;
+
+// Bytes, in registers.
+template <u32 N> struct Words { u32 at[N]; };
+
+template <class T> GPU_FN Words<WORDS_IN<T>> to_words(const T& value) {
+  Words<WORDS_IN<T>> words{};
+  memcpy(&words, &value, sizeof(T));
+  return words;
+}
+
+template <class T, u32 N> GPU_FN T from_words(const Words<N>& words) {
+  static_assert(sizeof(T) <= sizeof(words));
+  T value;
+  memcpy(&value, &words, sizeof(T));
+  return value;
+}
+
+}  // namespace gpu::kernel

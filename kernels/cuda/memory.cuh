@@ -1,0 +1,131 @@
+// The loads and stores of every kernel. The whole warp takes part in each.
+//
+// A lane's items are consecutive. If they make one aligned access, the lane makes it. Otherwise
+// they pass through shared memory, unless they are too large for that.
+#pragma once
+#include "items.cuh"
+#include "staging.cuh"
+
+namespace gpu::kernel {
+
+template <class T> using Run = Array<T, ITEMS>;
+
+template <class T> constexpr bool IS_HUGE = sizeof(Run<T>) > MOST_STAGED_BYTES;
+
+// What one lane can move at once of its run.
+template <class T> using Access = Chunk<widest_access(sizeof(Run<T>))>;
+
+template <class T> GPU_FN bool is_one_access(const Warp& warp, u64 buffer) {
+  return sizeof(Run<T>) == sizeof(Access<T>) && warp.full && buffer % sizeof(Run<T>) == 0;
+}
+
+// A load in progress. Those of a zip all start before any finishes.
+template <class T, u32 PORT, u32 STAGING_OFFSET> struct Input {
+  const Warp& warp;
+  const u64 buffer = warp.block.launch.ports[PORT].address;
+  const u64 address = buffer + warp.first * sizeof(T);
+  const Extent extent{address, warp.count * u32(sizeof(T))};
+  const Staging<T> staging{STAGING_OFFSET};
+  Run<T> run;
+  u8 edge;
+
+  GPU_FN explicit Input(const Warp& warp) : warp(warp) {
+    if constexpr (IS_HUGE<T>) {
+#pragma unroll
+      for (u32 i = 0; i < ITEMS; i++) {
+        if (existing(warp) >> i & 1) run.at[i] = global<T>(address)[lane_id() * ITEMS + i];
+      }
+    } else if (is_one_access<T>(warp, buffer)) {
+      const Access<T> chunk = global<Access<T>>(address)[lane_id()];
+      memcpy(&run, &chunk, sizeof(chunk));
+    } else {
+      __syncwarp();
+      staging.fetch(extent);
+      if (extent.covers_edge()) edge = global<u8>(extent.base)[extent.edge()];
+    }
+    prefetch();
+  }
+
+  GPU_FN Run<T> finish() const {
+    if constexpr (!IS_HUGE<T>) {
+      if (!is_one_access<T>(warp, buffer)) {
+        if (extent.covers_edge()) staging.template at<u8>(extent.edge()) = edge;
+        await_fetches();
+        __syncwarp();
+        constexpr u32 RUN = sizeof(Run<T>);
+        const bool shifted = RUN % 16 || (alignof(T) < 16 && extent.begin > 0);
+        return from_words<Run<T>>(staging.template read<(RUN + 15) / 16>(extent.begin + lane_id() * RUN, shifted));
+      }
+    }
+    return run;
+  }
+
+  // Keeps memory busy for a later warp while this one computes or waits.
+  GPU_FN void prefetch() const {
+#if __CUDA_ARCH__ >= 900
+    if (PREFETCH > 0 && warp.full && lane_id() == 0 && warp.first + PREFETCH + SPAN <= warp.block.len) {
+      asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"((address + PREFETCH * sizeof(T)) & ~15ull),
+                   "n"(SPAN * sizeof(T)));
+    }
+#endif
+  }
+};
+
+template <class... T> GPU_FN auto zip(const T&... x) {
+  if constexpr (sizeof...(T) == 0) return Unit{};
+  else if constexpr (sizeof...(T) == 1) return (x, ...);
+  else return Tuple<T...>{x...};
+}
+
+template <class... T> GPU_FN auto zip_runs(const Warp& warp, const Run<T>&... runs) {
+  Items<decltype(zip(runs.at[0]...)), Order::Source> x{{}, existing(warp)};
+#pragma unroll
+  for (u32 i = 0; i < ITEMS; i++) x.at[i] = zip(runs.at[i]...);
+  return x;
+}
+
+template <class... Inputs> GPU_FN auto load(const Warp& warp) {
+  return [&](const Inputs&... inputs) { return zip_runs(warp, inputs.finish()...); }(Inputs(warp)...);
+}
+
+template <class T, u32 PORT> GPU_FN void store(const Warp& warp, const Items<T, Order::Source>& x) {
+  const u64 buffer = warp.block.launch.ports[PORT].address;
+  const u64 address = buffer + warp.first * sizeof(T);
+  if constexpr (IS_HUGE<T>) {
+#pragma unroll
+    for (u32 i = 0; i < ITEMS; i++) {
+      if (existing(warp) >> i & 1) global<T>(address)[lane_id() * ITEMS + i] = x.at[i];
+    }
+  } else if (is_one_access<T>(warp, buffer)) {
+    Access<T> chunk;
+    memcpy(&chunk, x.at, sizeof(chunk));
+    global<Access<T>>(address)[lane_id()] = chunk;
+  } else {
+    const Staging<T> staging(0);
+    __syncwarp();
+    staging.write(lane_id(), x.at);
+    __syncwarp();
+    staging.flush(Extent(address, warp.count * sizeof(T)));
+  }
+}
+
+// Closes the gaps that a filter left. What does not fit in the buffer is not written.
+template <class T, u32 PORT> GPU_FN void store(const Warp& warp, const Items<T, Order::Placed>& x) {
+  const Port& port = warp.block.launch.ports[PORT];
+  const u64 address = port.address + x.place.start * sizeof(T);
+  const u32 count = x.place.start < port.len ? min(u64(x.place.count), port.len - x.place.start) : 0;
+  const Staging<T> staging(0);
+  u32 rank = x.place.rank;
+  __syncwarp();
+#pragma unroll
+  for (u32 i = 0; i < ITEMS; i++) {
+    if (!(x.place.kept >> i & 1)) continue;
+    if constexpr (!IS_HUGE<T>) staging.write(rank, x.at[i]);
+    else if (rank < count) global<T>(address)[rank] = x.at[i];
+    rank++;
+  }
+  __syncwarp();
+  if constexpr (!IS_HUGE<T>) staging.flush(Extent(address, count * sizeof(T)));
+}
+
+}  // namespace gpu::kernel
