@@ -3,17 +3,60 @@
 // The macros name this crate by an absolute path, here too.
 extern crate self as gpu_ops;
 
+/// Calls a macro with the type parameters and field numbers of each tuple of two to eight.
+macro_rules! for_each_tuple {
+    ($each:ident) => {
+        $each!(A 0, B 1);
+        $each!(A 0, B 1, C 2);
+        $each!(A 0, B 1, C 2, D 3);
+        $each!(A 0, B 1, C 2, D 3, E 4);
+        $each!(A 0, B 1, C 2, D 3, E 4, F 5);
+        $each!(A 0, B 1, C 2, D 3, E 4, F 5, G 6);
+        $each!(A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7);
+    };
+}
+
+mod cpu;
+mod cuda;
+mod data;
+mod device;
 mod encoder;
+mod error;
 mod operator;
+mod pipeline;
+pub mod stages;
 mod value;
 
+pub use data::{Buffer, Scalar, Slice, SliceMut};
+pub use device::Device;
+pub use error::{Error, Fault, Result};
 pub use operator::{Context, Operator};
+pub use pipeline::{Elementwise, Fused, Output, Pipeline, Remainder, Sink, Stage, ToHost};
 pub use value::{Element, Value};
+
+/// The names that nearly every program uses.
+pub mod prelude {
+    pub use crate::{Buffer, Device, Element, Pipeline, Scalar, ToHost};
+}
+
+/// The bounds on [`Pipeline`]'s methods and on the stock stages, for generic code.
+pub mod traits {
+    pub use crate::data::Readable;
+    pub use crate::pipeline::{
+        Dense, Destination, Filtered, Generator, InPlace, Input, Item, Shape, Storable,
+    };
+}
 
 /// What the macros' output uses. Not part of the public interface.
 #[doc(hidden)]
 pub mod __private {
+    pub use crate::cpu::{Items, Tile, Tiling, blame};
     pub use crate::encoder::Encoder;
-    pub use crate::operator::blame;
+    pub use crate::pipeline::{Description, Embedded, Flow, Mode, Run, Targets};
     pub use gpu_ops_kernels::{Layout, Piece, Source, Type, const_id, type_id};
+}
+
+/// Locks data that no panic can leave half changed.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
 }

@@ -30,9 +30,3 @@ pub unsafe trait Operator<In>: Value {
     /// Runs the operator on the host.
     fn call(&self, x: In, context: &mut Context) -> Self::Output;
 }
-
-/// Runs an operator's body, so that a panic inside it is reported with its name and element.
-#[inline(always)]
-pub fn blame<R>(_operator: &'static str, _index: u64, body: impl FnOnce() -> R) -> R {
-    body()
-}

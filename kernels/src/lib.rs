@@ -10,6 +10,7 @@ mod exact;
 mod fault;
 mod kernel;
 mod launch;
+mod lower;
 mod mailbox;
 mod plan;
 mod source;

@@ -1,0 +1,163 @@
+//! A tile's values, once computed.
+
+use super::{Items, Tile, context, items};
+use crate::Operator;
+use crate::pipeline::Shape;
+use std::marker::PhantomData;
+use std::mem::MaybeUninit;
+
+/// The values of a tile, by position. Without a filter before it there are no gaps, and leaving
+/// out the `Option`s lets loops over it vectorise.
+pub struct Block<T, S> {
+    dense: Vec<T>,
+    sparse: Vec<Option<T>>,
+    shape: PhantomData<S>,
+}
+
+impl<T: Copy, S: Shape> Block<T, S> {
+    #[inline(always)]
+    pub fn collect(tile: &Tile, items: impl FnMut(usize) -> Option<T>) -> Self {
+        let mut block = Self { dense: Vec::new(), sparse: Vec::new(), shape: PhantomData };
+        if S::SPARSE {
+            block.sparse = tile.collect(0, items);
+        } else {
+            block.dense = tile.collect(0, present(items));
+        }
+        block
+    }
+
+    #[inline(always)]
+    pub fn into_items(self) -> impl Items<T> {
+        items(
+            #[inline(always)]
+            move |i| self.get(i),
+        )
+    }
+
+    #[inline(always)]
+    pub fn items(&self) -> impl Items<T> + Copy {
+        items(
+            #[inline(always)]
+            move |i| self.get(i),
+        )
+    }
+
+    #[inline(always)]
+    fn get(&self, i: usize) -> Option<T> {
+        // SAFETY: `Items` are asked only for positions in the tile, which never grows.
+        unsafe {
+            if S::SPARSE {
+                *self.sparse.get_unchecked(i)
+            } else {
+                Some(*self.dense.get_unchecked(i))
+            }
+        }
+    }
+
+    /// The values without the gaps.
+    pub fn into_kept(self) -> Vec<T> {
+        if !S::SPARSE {
+            return self.dense;
+        }
+        let Some(&filler) = self.sparse.iter().flatten().next() else { return Vec::new() };
+        let mut kept = vec![filler; self.sparse.len()];
+        let mut count = 0;
+        // Writing every time avoids a branch that a random filter would mispredict.
+        for value in &self.sparse {
+            kept[count] = value.unwrap_or(filler);
+            count += usize::from(value.is_some());
+        }
+        kept.truncate(count);
+        kept
+    }
+
+    /// Combines the values in the order of [`tree`].
+    #[inline(always)]
+    pub fn reduce(&self, tile: &Tile, op: &impl Operator<(T, T), Output = T>) -> Option<T> {
+        if S::SPARSE {
+            return reduce_sparse(tile, &self.sparse, 1, op);
+        }
+        tree(
+            tile,
+            &self.dense,
+            1,
+            #[inline(always)]
+            |a, b, index| op.call((a, b), &mut context(index)),
+        )
+    }
+}
+
+/// Unwraps items that no filter precedes. The check vanishes once they are inlined.
+#[inline(always)]
+pub fn present<T>(mut items: impl FnMut(usize) -> Option<T>) -> impl FnMut(usize) -> T {
+    std::convert::identity(
+        #[inline(always)]
+        move |i| items(i).expect("only a filter drops elements"),
+    )
+}
+
+/// Combines two values, of which an absent one passes the other through.
+#[inline(always)]
+pub fn combine<T>(
+    op: &impl Operator<(T, T), Output = T>,
+    left: Option<T>,
+    right: Option<T>,
+    index: usize,
+) -> Option<T> {
+    match (left, right) {
+        (Some(a), Some(b)) => Some(op.call((a, b), &mut context(index))),
+        (only, None) | (None, only) => only,
+    }
+}
+
+/// Combines `nodes`, each of which stands for `span` elements, in the order of [`tree`].
+#[inline(always)]
+pub fn reduce_sparse<T: Copy>(
+    tile: &Tile,
+    nodes: &[Option<T>],
+    span: usize,
+    op: &impl Operator<(T, T), Output = T>,
+) -> Option<T> {
+    tree(
+        tile,
+        nodes,
+        span,
+        #[inline(always)]
+        |a, b, index| combine(op, a, b, index),
+    )?
+}
+
+/// The reduction tree that both back ends share: neighbours pair up, level by level, and an odd
+/// node at the end moves up unchanged. `join` also gets the last position below its node.
+#[inline(always)]
+fn tree<N: Copy>(
+    tile: &Tile,
+    leaves: &[N],
+    mut span: usize,
+    join: impl Fn(N, N, usize) -> N,
+) -> Option<N> {
+    let (start, len) = (tile.start, tile.len());
+    // Each level is half the last, rounded up.
+    let mut room = Box::<[N]>::new_uninit_slice(leaves.len() + usize::BITS as usize);
+    tile.attempt(
+        &mut *room,
+        #[inline(always)]
+        move |mut room: &mut [MaybeUninit<N>]| {
+            let mut level = leaves;
+            while level.len() > 1 {
+                let (above, rest) = room.split_at_mut(level.len().div_ceil(2));
+                let (pairs, odd) = level.as_chunks::<2>();
+                for (j, (node, &[a, b])) in above.iter_mut().zip(pairs).enumerate() {
+                    node.write(join(a, b, start + len.min((2 * j + 2) * span) - 1));
+                }
+                if let [last] = *odd {
+                    above[pairs.len()].write(last);
+                }
+                // SAFETY: there is a node for each pair and for the odd one, all just written.
+                level = unsafe { above.assume_init_ref() };
+                (room, span) = (rest, 2 * span);
+            }
+            level.first().copied()
+        },
+    )?
+}

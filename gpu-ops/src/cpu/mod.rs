@@ -1,0 +1,98 @@
+//! The CPU back end: rustc's own compilation of the operators, in vectorised loops over tiles.
+
+mod bins;
+mod block;
+mod isa;
+mod tile;
+mod tiling;
+mod unwind;
+
+pub use bins::{Bins, Plain};
+pub use block::{Block, combine, present, reduce_sparse};
+pub use tile::{Items, Tile, context, items};
+pub use tiling::{Relay, Tiling};
+pub use unwind::blame;
+
+use crate::data::host;
+use crate::pipeline::{Addresses, Load, Run};
+use crate::{Fault, Result, Sink};
+use rayon::prelude::*;
+use smallvec::SmallVec;
+use std::mem::MaybeUninit;
+use std::sync::Arc;
+use tiling::TILE_BYTES;
+
+/// Runs a pipeline to its end, and marks its outputs with the fault that spoilt them, if any.
+pub fn execute<P: Sink<In>, In: Load>(pipeline: &P, run: &Run) -> Result<()> {
+    // Spoilt inputs may be unwritten, so nothing may read them.
+    let mut fault = run.inherited_fault();
+    if fault.is_none() {
+        let element_size = run.inputs.iter().map(|input| input.element_size).sum();
+        let tiling = Tiling::new(run.len()?, element_size);
+        let state = pipeline.prepare(&tiling, &mut run.targets.iter())?;
+        let mut own = each_tile(run, &tiling, &|tile, columns| {
+            let loaded = items(
+                #[inline(always)]
+                // SAFETY: each column holds the tile's elements, and only those are asked for.
+                move |i| Some(unsafe { In::load(&columns, i) }),
+            );
+            pipeline.consume(&state, tile, loaded);
+        });
+        if own.is_none() {
+            let whole = Tile::new(0, 0, 0, tiling.len);
+            pipeline.finish(state, &whole);
+            own = whole.into_fault();
+        }
+        fault = own.map(Arc::new);
+    }
+    run.conclude(fault);
+    Ok(())
+}
+
+/// Calls `entry` with each tile and the addresses of its inputs. Nothing from here on is generic.
+fn each_tile(
+    run: &Run,
+    tiling: &Tiling,
+    entry: &(dyn Fn(&Tile, Addresses) + Sync),
+) -> Option<Fault> {
+    let (inputs, in_place) = (&run.inputs, run.in_place);
+    tiling.for_each(&|tile| {
+        let mut columns = Addresses::default();
+        for (column, input) in columns.iter_mut().zip(inputs) {
+            *column = input.address + tile.start * input.element_size;
+        }
+        // The loops vectorise on the promise that input and output are apart.
+        let mut aside = SmallVec::<[MaybeUninit<u8>; TILE_BYTES + 256]>::new();
+        if in_place {
+            let (size, align) = (tile.len() * inputs[0].element_size, inputs[0].memory.align());
+            aside.reserve(size + align);
+            let copy = aside.as_mut_ptr().expose_provenance().next_multiple_of(align);
+            // SAFETY: the source is this tile's part of the input, and `aside` has room for it.
+            unsafe { host::<u8>(copy).copy_from_nonoverlapping(host(columns[0]), size) };
+            columns[0] = copy;
+        }
+        entry(tile, columns);
+    })
+}
+
+/// Copies bytes, with all the threads if there are many.
+///
+/// # Safety
+///
+/// As for [`std::ptr::copy_nonoverlapping`].
+pub unsafe fn copy(from: *const u8, to: *mut u8, size: usize) {
+    const SHARE: usize = 1 << 20;
+    // SAFETY: the caller vouches for both ranges, and padding may be copied as `MaybeUninit`.
+    let (from, to): (&[MaybeUninit<u8>], &mut [_]) = unsafe {
+        (
+            std::slice::from_raw_parts(from.cast(), size),
+            std::slice::from_raw_parts_mut(to.cast(), size),
+        )
+    };
+    if size <= SHARE {
+        return to.copy_from_slice(from);
+    }
+    to.par_chunks_mut(SHARE)
+        .zip(from.par_chunks(SHARE))
+        .for_each(|(to, from)| to.copy_from_slice(from));
+}

@@ -1,0 +1,134 @@
+//! A block of elements on its way through a pipeline.
+
+use super::{isa, unwind};
+use crate::{Context, Fault};
+use std::cell::{Cell, RefCell};
+use std::mem::MaybeUninit;
+
+/// Computes the element at a position in a tile, or `None` where a filter has dropped it.
+///
+/// Each stage wraps the closure before it, so a run of operators compiles to one loop. Only
+/// [`Tile::fill`] calls it, and so only with positions below the tile's length.
+pub trait Items<T>: Fn(usize) -> Option<T> {}
+
+impl<T, F: Fn(usize) -> Option<T>> Items<T> for F {}
+
+/// The identity. A closure can carry `#[inline(always)]` only as an argument.
+#[inline(always)]
+pub fn items<T, F: Fn(usize) -> Option<T>>(closure: F) -> F {
+    closure
+}
+
+/// The work of one thread at one time.
+///
+/// A fault shortens the tile to the elements before it. Later stages still run on those, so the
+/// fault that remains is the lowest element's, whichever stage it is in.
+pub struct Tile {
+    /// Which tile of the run this is.
+    pub number: usize,
+    /// Which of the run's threads has it.
+    pub worker: usize,
+    /// The position of its first element in the source.
+    pub start: usize,
+    len: Cell<usize>,
+    fault: RefCell<Option<Fault>>,
+}
+
+impl Tile {
+    pub(super) fn new(number: usize, worker: usize, start: usize, len: usize) -> Self {
+        Self { number, worker, start, len: Cell::new(len), fault: RefCell::new(None) }
+    }
+
+    pub(super) fn into_fault(self) -> Option<Fault> {
+        self.fault.into_inner()
+    }
+
+    #[inline]
+    pub(crate) fn len(&self) -> usize {
+        self.len.get()
+    }
+
+    /// Writes `value(i)` to each `out[i]`, and shortens the tile to as many as were written.
+    #[inline(always)]
+    pub fn fill<T>(&self, out: &mut [MaybeUninit<T>], mut value: impl FnMut(usize) -> T) {
+        let out = &mut out[..self.len()];
+        let len = &self.len;
+        let outcome = vectorised(
+            out,
+            #[inline(always)]
+            move |out| {
+                let mut progress = Progress { done: 0, len };
+                while progress.done < out.len() {
+                    out[progress.done].write(value(progress.done));
+                    progress.done += 1;
+                }
+            },
+        );
+        if let Err(fault) = outcome {
+            self.fail(Fault { index: (self.start + self.len()) as u64, ..fault });
+        }
+    }
+
+    /// Like [`fill`](Self::fill), into a new vector with room for `spare` more.
+    #[inline(always)]
+    pub fn collect<T>(&self, spare: usize, value: impl FnMut(usize) -> T) -> Vec<T> {
+        let mut values = Vec::with_capacity(self.len() + spare);
+        self.fill(values.spare_capacity_mut(), value);
+        // SAFETY: `fill` has shortened the tile to the elements that it wrote.
+        unsafe { values.set_len(self.len()) };
+        values
+    }
+
+    /// Runs operators outside the loop over elements. It gives `None` if they panic.
+    #[inline(always)]
+    pub fn attempt<O: ?Sized, R>(&self, out: &mut O, work: impl FnOnce(&mut O) -> R) -> Option<R> {
+        let mut result = None;
+        let outcome = vectorised(
+            out,
+            #[inline(always)]
+            |out| result = Some(work(out)),
+        );
+        outcome.unwrap_or_else(|fault| self.fail(fault));
+        result
+    }
+
+    #[cold]
+    pub(super) fn fail(&self, fault: Fault) {
+        keep_lowest(&mut self.fault.borrow_mut(), fault);
+    }
+}
+
+pub(super) fn keep_lowest(lowest: &mut Option<Fault>, fault: Fault) {
+    if lowest.as_ref().is_none_or(|lowest| fault.index < lowest.index) {
+        *lowest = Some(fault);
+    }
+}
+
+/// What an operator knows at this position in the source.
+#[inline(always)]
+pub fn context(index: usize) -> Context {
+    Context { index: index as u64, ..Context::default() }
+}
+
+#[inline(always)]
+fn vectorised<O: ?Sized>(out: &mut O, body: impl FnOnce(&mut O)) -> Result<(), Fault> {
+    let mut body = Some(body);
+    unwind::catch(&mut || {
+        if let Some(body) = body.take() {
+            isa::widest(out, body);
+        }
+    })
+}
+
+/// A loop counter that is stored however the loop ends.
+struct Progress<'a> {
+    done: usize,
+    len: &'a Cell<usize>,
+}
+
+impl Drop for Progress<'_> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.len.set(self.done);
+    }
+}

@@ -1,0 +1,122 @@
+//! Cuts a run into tiles, and shares them among threads.
+
+use super::Tile;
+use super::tile::keep_lowest;
+use crate::{Fault, lock};
+use rayon::prelude::*;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::{Mutex, OnceLock};
+use std::time::{Duration, Instant};
+
+/// A tile's input takes at most this much, so that it and its temporaries stay in the L1 cache.
+pub const TILE_BYTES: usize = 16 << 10;
+const LONGEST_TILE: usize = 4096;
+/// Short inputs get short tiles, so that slow operators still spread over the threads.
+const SHORTEST_TILE: usize = 256;
+const WANTED_TILES: usize = 64;
+/// Waking rayon's threads takes tens of microseconds.
+const WORTH_THREADS: Duration = Duration::from_micros(50);
+/// Even the cheapest operator is worth threads from this length on.
+const SURELY_WORTH_THREADS: usize = 1 << 19;
+/// Long runs of tiles for one thread keep its prefetcher busy.
+const LONGEST_BATCH: usize = 64;
+
+/// How a run is cut up. It depends on the input alone, never on the number of threads.
+pub struct Tiling {
+    pub(crate) len: usize,
+    /// A power of two.
+    pub(crate) tile_len: usize,
+    pub(crate) tiles: usize,
+    /// Whether tiles wait for their predecessors.
+    relayed: AtomicBool,
+}
+
+impl Tiling {
+    pub(super) fn new(len: usize, element_size: usize) -> Self {
+        let fitting = (TILE_BYTES / element_size.max(1)).clamp(1, LONGEST_TILE);
+        let tile_len = 1 << fitting.min((len / WANTED_TILES).max(SHORTEST_TILE)).ilog2();
+        Self { len, tile_len, tiles: len.div_ceil(tile_len), relayed: AtomicBool::new(false) }
+    }
+
+    /// A place for one value from each tile.
+    pub(crate) fn slots<T>(&self) -> Box<[OnceLock<T>]> {
+        (0..self.tiles).map(|_| OnceLock::new()).collect()
+    }
+
+    /// A running total that starts as `first`.
+    pub(crate) fn relay<T>(&self, first: T) -> Relay<T> {
+        self.relayed.store(true, Relaxed);
+        Relay { first, after: self.slots() }
+    }
+
+    /// Runs `work` on each tile, and returns the lowest fault. Tiles past a fault may be skipped.
+    pub(super) fn for_each(&self, work: &(dyn Fn(&Tile) + Sync)) -> Option<Fault> {
+        let lowest = Mutex::new(None);
+        let next = AtomicUsize::new(0);
+        let run = |number: usize, worker: usize| {
+            let start = number * self.tile_len;
+            let tile = Tile::new(number, worker, start, self.tile_len.min(self.len - start));
+            work(&tile);
+            if let Some(fault) = tile.into_fault() {
+                // Tiles are claimed in order, so every earlier one has a thread already.
+                next.fetch_max(self.tiles, Relaxed);
+                keep_lowest(&mut lock(&lowest), fault);
+            }
+        };
+        let claim = |worker: usize, batch: usize| {
+            let first = next.fetch_add(batch, Relaxed);
+            (first..self.tiles.min(first + batch)).for_each(|number| run(number, worker));
+            first + batch < self.tiles
+        };
+
+        let worth_threads = self.len >= SURELY_WORTH_THREADS || {
+            let began = Instant::now();
+            claim(0, 1) && began.elapsed() * (self.tiles - 1) as u32 > WORTH_THREADS
+        };
+        if worth_threads {
+            let workers = rayon::current_num_threads();
+            let longest = if self.relayed.load(Relaxed) { 1 } else { LONGEST_BATCH };
+            let batch = (self.tiles / workers / 16).clamp(1, longest);
+            (0..workers).into_par_iter().with_max_len(1).for_each(|id| while claim(id, batch) {});
+        } else {
+            claim(0, self.tiles);
+        }
+        lock(&lowest).take()
+    }
+}
+
+/// Hands a running total from each tile to the next, so that scans and filters need one pass.
+///
+/// It cannot deadlock: tiles are claimed in order, by threads that are running, and every claimed
+/// tile passes a total on, even one that has faulted.
+pub struct Relay<T> {
+    first: T,
+    after: Box<[OnceLock<T>]>,
+}
+
+impl<T: Copy> Relay<T> {
+    /// Waits for the total before `tile`, passes on what `add` makes of it, and returns the former.
+    pub(crate) fn pass(&self, tile: &Tile, add: impl FnOnce(T) -> T) -> T {
+        let before = self.before(tile.number);
+        _ = self.after[tile.number].set(add(before));
+        before
+    }
+
+    /// The total after the last tile, once all have run.
+    pub(crate) fn total(&self) -> T {
+        self.before(self.after.len())
+    }
+
+    fn before(&self, number: usize) -> T {
+        let Some(previous) = number.checked_sub(1) else { return self.first };
+        // The wait is usually shorter than a sleep would be.
+        for _ in 0..1000 {
+            match self.after[previous].get() {
+                Some(&total) => return total,
+                None => std::hint::spin_loop(),
+            }
+        }
+        *self.after[previous].wait()
+    }
+}

@@ -1,0 +1,166 @@
+//! Queues one run. Into given buffers, it touches no heap.
+
+use super::driver::Checked;
+use super::ledger::Ledger;
+use super::module::Module;
+use super::stream::Stream;
+use super::{Gpu, lock};
+use crate::data::Place;
+use crate::pipeline::{Addresses, Program, Run, Target};
+use crate::{Error, Result};
+use cudarc::driver::sys;
+use gpu_ops_kernels::{Call, Grid, Output, Scratch};
+use smallvec::SmallVec;
+use std::collections::BTreeMap;
+use std::ffi::c_void;
+use std::sync::Arc;
+
+/// What launches share. Holding its lock makes the ledger's order the stream's.
+pub struct Queue {
+    pub ledger: Ledger,
+    modules: BTreeMap<u64, Arc<Module>>,
+    tagged: Reserve,
+    zeroed: Reserve,
+    ticket: u32,
+}
+
+impl Queue {
+    pub fn new(stream: &Stream) -> Result<Self> {
+        let (tagged, zeroed) = Default::default();
+        Ok(Self {
+            ledger: Ledger::new(stream)?,
+            modules: BTreeMap::new(),
+            tagged,
+            zeroed,
+            ticket: 0,
+        })
+    }
+
+    fn next_ticket(&mut self, stream: &Stream) -> u32 {
+        if self.ticket == u32::MAX {
+            self.tagged.release(stream);
+            self.ticket = 0;
+        }
+        self.ticket += 1;
+        self.ticket
+    }
+}
+
+/// Scratch memory, which grows to the most that a launch has needed.
+#[derive(Default)]
+struct Reserve {
+    address: usize,
+    size: u64,
+}
+
+impl Reserve {
+    #[inline]
+    fn at_least(&mut self, stream: &Stream, size: u64) -> Result<u64> {
+        if size > self.size {
+            self.release(stream);
+            *self = Self { address: stream.allocate_zeros(size as usize)?, size };
+        }
+        Ok(self.address as u64)
+    }
+
+    fn release(&mut self, stream: &Stream) {
+        let Self { address, size } = std::mem::take(self);
+        if size > 0 {
+            // SAFETY: we allocated it, and have just forgotten it.
+            unsafe { stream.free(address) };
+        }
+    }
+}
+
+impl Gpu {
+    pub fn execute(&self, program: &Program, run: &Run) -> Result<()> {
+        let mut queue = lock(&self.queue);
+        let module = match queue.modules.get(&program.id) {
+            Some(module) => module.clone(),
+            None => {
+                // Compiling can take a second, and other threads have work to queue.
+                drop(queue);
+                let module = Arc::new(Module::load(self, program)?);
+                queue = lock(&self.queue);
+                queue.modules.entry(program.id).or_insert(module).clone()
+            }
+        };
+
+        let ticket = queue.next_ticket(&self.stream);
+        let mut inputs = Addresses::default().map(|_| 0);
+        for (address, input) in inputs.iter_mut().zip(&run.inputs) {
+            *address = input.address as u64;
+        }
+        let outputs: SmallVec<[_; 16]> = run.targets.iter().map(|to| output(to, ticket)).collect();
+        let call = Call {
+            len: run.capacity as u64,
+            len_address: run.limit.map_or(0, |limit| limit.cell().address() as u64),
+            first_index: 0,
+            inputs: &inputs,
+            outputs: &outputs,
+            fault: queue.ledger.reserve(&self.stream, run)? as u64,
+        };
+        let mut launch = module.kernel.launch(self.limits, &call).map_err(Error::past_limit)?;
+        let tagged = queue.tagged.at_least(&self.stream, launch.scratch().tagged)?;
+        let zeroed = queue.zeroed.at_least(&self.stream, launch.scratch().zeroed)?;
+        launch.bind(Scratch { tagged, zeroed }, ticket);
+
+        let stream = self.stream.enter()?;
+        let mut arguments = launch.arguments(run.parameters.bytes());
+        for (&function, grid) in module.functions.iter().zip(launch.grids()) {
+            // SAFETY: the module's id is that of the types that the run was built from, so the
+            // arguments are the plan's. `Run::settle` checked devices and lengths; borrows keep the
+            // buffers apart, and the stream orders this kernel with every other use and free.
+            unsafe { queue_kernel(stream, function, *grid, module.overlaps, &mut arguments) }?;
+        }
+        queue.ledger.enter(run, module.can_fail);
+        Ok(())
+    }
+}
+
+fn output(target: &Target, ticket: u32) -> Output {
+    let mailbox = match target.cell.as_ref().map(|cell| &cell.place) {
+        Some(Place::Gpu(slot)) => slot.expect(ticket),
+        _ => 0,
+    };
+    Output { address: target.address as u64, len: target.len as u64, mailbox: mailbox as u64 }
+}
+
+/// # Safety
+///
+/// The function must be safe to run on this grid with these arguments.
+unsafe fn queue_kernel(
+    stream: sys::CUstream,
+    function: sys::CUfunction,
+    grid: Grid,
+    overlaps: bool,
+    arguments: &mut [*mut c_void],
+) -> Result<()> {
+    let mut overlap = sys::CUlaunchAttribute {
+        id: sys::CUlaunchAttributeID::CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+        pad: [0; 4],
+        value: sys::CUlaunchAttributeValue { programmaticStreamSerializationAllowed: 1 },
+    };
+    let config = sys::CUlaunchConfig {
+        gridDimX: grid.blocks,
+        gridDimY: 1,
+        gridDimZ: 1,
+        blockDimX: grid.threads,
+        blockDimY: 1,
+        blockDimZ: 1,
+        sharedMemBytes: grid.shared,
+        hStream: stream,
+        attrs: &raw mut overlap,
+        numAttrs: overlaps.into(),
+    };
+    // SAFETY: the caller vouches for the launch, and the driver copies the arguments at once.
+    unsafe {
+        sys::cuLaunchKernelEx(
+            &raw const config,
+            function,
+            arguments.as_mut_ptr(),
+            std::ptr::null_mut(),
+        )
+    }
+    .checked()
+}

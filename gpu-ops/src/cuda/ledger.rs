@@ -1,0 +1,103 @@
+//! Works out, when somebody waits, which data each fault has spoilt.
+//!
+//! A kernel that can fail gets a record on the device. From then until the next wait, every launch
+//! notes here what it read and wrote; the wait downloads the records and replays the notes. Kernels
+//! that cannot fail, with none before them that can, leave no notes at all.
+
+use super::stream::Stream;
+use crate::data::Status;
+use crate::pipeline::Run;
+use crate::{Fault, Result};
+use gpu_ops_kernels::FaultRecord;
+use std::sync::Arc;
+
+/// When either runs out, a launch waits. The driver's own queue holds about as many launches.
+const RECORDS: usize = 1024;
+const NOTES: usize = 4 * RECORDS;
+
+enum Note {
+    /// A launch, with the number of its record if it can fail.
+    Launch(Option<usize>),
+    Read(Status),
+    Wrote {
+        status: Status,
+        whole: bool,
+    },
+}
+
+pub struct Ledger {
+    /// The address of the records. Those from `used` on are all zeros.
+    records: usize,
+    used: usize,
+    notes: Vec<Note>,
+}
+
+impl Ledger {
+    pub fn new(stream: &Stream) -> Result<Self> {
+        let records = stream.allocate_zeros(RECORDS * FaultRecord::SIZE)?;
+        Ok(Self { records, used: 0, notes: Vec::with_capacity(NOTES) })
+    }
+
+    /// Makes room for `run`, and returns the address of the record that it would get.
+    pub fn reserve(&mut self, stream: &Stream, run: &Run) -> Result<usize> {
+        if self.used == RECORDS
+            || self.notes.len() + run.sources().count() + run.targets.len() >= NOTES
+        {
+            self.settle(stream)?;
+        }
+        Ok(self.records + self.used * FaultRecord::SIZE)
+    }
+
+    /// Notes that `run` has been queued.
+    pub fn enter(&mut self, run: &Run, can_fail: bool) {
+        if self.notes.is_empty() && !can_fail {
+            return run.conclude(run.inherited_fault());
+        }
+        self.notes.push(Note::Launch(can_fail.then_some(self.used)));
+        self.used += usize::from(can_fail);
+        self.notes.extend(run.sources().cloned().map(Note::Read));
+        self.notes.extend(
+            run.targets.iter().map(|to| Note::Wrote { status: to.status.clone(), whole: to.whole }),
+        );
+    }
+
+    /// Brings every status up to date, which takes a wait if there are notes.
+    pub fn settle(&mut self, stream: &Stream) -> Result<()> {
+        if self.notes.is_empty() {
+            return Ok(());
+        }
+        let mut records = vec![[0; FaultRecord::SIZE]; self.used];
+        let size = self.used * FaultRecord::SIZE;
+        // SAFETY: both sides hold `used` records.
+        unsafe { stream.download(self.records, records.as_mut_ptr().cast(), size) }?;
+        let faults: Vec<_> = records.iter().map(decode).collect();
+        if faults.iter().any(Option::is_some) {
+            // SAFETY: the records are the ledger's own.
+            unsafe { stream.zero(self.records, size) }?;
+        }
+        self.used = 0;
+        replay(self.notes.drain(..), &faults);
+        Ok(())
+    }
+}
+
+/// An inherited fault comes before a launch's own, which may only be its consequence.
+fn replay(notes: impl Iterator<Item = Note>, faults: &[Option<Arc<Fault>>]) {
+    let (mut inherited, mut own) = (None, None);
+    for note in notes {
+        match note {
+            Note::Launch(record) => {
+                (inherited, own) = (None, record.and_then(|number| faults[number].as_ref()));
+            }
+            Note::Read(status) => inherited = inherited.or_else(|| status.fault()),
+            Note::Wrote { status, whole } => status.written(whole, inherited.as_ref().or(own)),
+        }
+    }
+}
+
+fn decode(record: &[u8; FaultRecord::SIZE]) -> Option<Arc<Fault>> {
+    let gpu_ops_kernels::Fault { message, at, operator, index } = FaultRecord::decode(record)?;
+    let (file, line) = at.rsplit_once(':').unwrap_or((&at, ""));
+    let (file, line) = (file.to_owned(), line.parse().unwrap_or(0));
+    Some(Arc::new(Fault { message, operator, file, line, index }))
+}

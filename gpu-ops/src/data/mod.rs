@@ -1,0 +1,13 @@
+//! Data on a device: buffers, their slices and single results.
+
+mod buffer;
+mod memory;
+mod scalar;
+mod slice;
+mod status;
+
+pub use buffer::Buffer;
+pub use memory::{Memory, host};
+pub use scalar::{Cell, Place, Readable, Scalar, write_result};
+pub use slice::{Slice, SliceMut, View};
+pub use status::Status;

@@ -1,0 +1,121 @@
+//! Pipelines: what composes, what they run over, and how they are run.
+
+mod description;
+mod forward;
+mod input;
+mod output;
+mod run;
+mod stage;
+mod writes;
+
+pub use description::{Description, Embedded, Program};
+pub use forward::{Flow, Fused};
+pub use input::{InPlace, Input, Load, Write};
+pub use output::{Destination, Given, Mode, New, Storable, Tally, ToHost};
+pub use run::{Addresses, Run, Target, Targets, Views, claim};
+pub use stage::{Dense, Elementwise, Filtered, Generator, Item, Shape, Sink, Stage};
+pub use writes::{AddsTo, And, Fills, Nothing, Replaces, Stores};
+
+use crate::device::Backend;
+use crate::{Device, Element, Result, Value, cpu};
+
+/// What [`Pipeline::run`] returns for elements of type `In`.
+///
+/// A store gives a [`Buffer`](crate::Buffer), a reduction a [`Scalar`](crate::Scalar), and a tuple
+/// of sinks a tuple of their results.
+pub type Output<P, In> = <P as Sink<In>>::Output<New>;
+
+/// What [`Pipeline::run_into`] and [`Pipeline::run_in_place`] return.
+///
+/// It is [`Output`] with `()` in place of the buffer that was given; after a filter, the number of
+/// elements stored is there instead.
+pub type Remainder<P, In> = <P as Sink<In>>::Output<Given>;
+
+/// Stages fused into one pass over the data. [`pipeline!`](crate::pipeline!) makes them.
+///
+/// On a GPU the `run` methods return as soon as the kernel is queued. A panic in an operator is
+/// returned, on both back ends, by the next read of a result that depends on it.
+pub trait Pipeline: Value {
+    #[doc(hidden)]
+    fn kernels(&self) -> &'static [Embedded];
+
+    /// Runs over `input`, into new buffers on the same device.
+    fn run<I: Input<Self>>(&self, input: I) -> Result<Output<Self, I::Item>>
+    where
+        Self: Sink<I::Item>,
+    {
+        execute::<_, I::Item, New>(self, &mut input.begin(self))
+    }
+
+    /// Runs over `input`, and stores into `destination`, which must be equally long.
+    ///
+    /// A scatter-add adds to the grid that it is given instead.
+    fn run_into<I, D>(&self, input: I, destination: D) -> Result<Remainder<Self, I::Item>>
+    where
+        I: Input<Self>,
+        D: Destination,
+        Self: Sink<I::Item, Writes: Fills<D::Item>>,
+    {
+        let mut run = input.begin(self);
+        run.adds = <<Self as Sink<I::Item>>::Writes>::ADDS;
+        destination.views(&mut run.destinations);
+        execute::<_, I::Item, Given>(self, &mut run)
+    }
+
+    /// Replaces each element of `data` with the pipeline's output for it.
+    fn run_in_place<D: InPlace>(&self, data: D) -> Result<Remainder<Self, D::Item>>
+    where
+        Self: Sink<D::Item, Writes: Replaces<D::Element>>,
+    {
+        let mut run = data.begin();
+        run.in_place = true;
+        run.destinations.push(run.inputs[0]);
+        execute::<_, D::Item, Given>(self, &mut run)
+    }
+
+    /// Uploads `values`, runs over them and downloads the results.
+    fn apply<T: Element>(
+        &self,
+        device: &Device,
+        values: &[T],
+    ) -> Result<<Output<Self, T> as ToHost>::Host>
+    where
+        Self: Sink<T, Output<New>: ToHost>,
+    {
+        self.run(&device.upload(values)?)?.to_host()
+    }
+
+    /// Whether the build embedded a kernel for inputs of type `In`. If not, a GPU needs NVRTC the
+    /// first time that it runs the pipeline.
+    fn is_compiled_for<In: Value>(&self) -> bool
+    where
+        Self: Sink<In>,
+    {
+        Program::of::<Self, In>(self.kernels()).embedded().is_some()
+    }
+
+    /// The CUDA C++ of the kernel for inputs of type `In`.
+    fn cuda<In: Value>(&self) -> Result<String>
+    where
+        Self: Sink<In>,
+    {
+        let (kernel, source) = Program::of::<Self, In>(self.kernels()).kernel()?;
+        Ok(kernel.cuda(&source))
+    }
+}
+
+fn execute<P, In, M>(pipeline: &P, run: &mut Run) -> Result<P::Output<M>>
+where
+    P: Pipeline + Sink<In>,
+    In: Load,
+    M: Mode,
+{
+    pipeline.encode(&mut run.parameters);
+    run.settle()?;
+    let output = pipeline.open::<M>(run)?;
+    match run.device.0 {
+        Backend::Cpu => cpu::execute(pipeline, run)?,
+        Backend::Cuda(gpu) => gpu.execute(&Program::of::<P, In>(pipeline.kernels()), run)?,
+    }
+    Ok(output)
+}

@@ -1,0 +1,159 @@
+//! One run of a pipeline, without its types: what both back ends work from.
+
+use crate::data::{Cell, Readable, Status, View};
+use crate::encoder::Encoder;
+use crate::{Buffer, Device, Element, Error, Fault, Result, Scalar};
+use smallvec::SmallVec;
+use std::sync::Arc;
+
+/// The most buffers in a zip or an unzip.
+pub const MAX_ZIP: usize = 8;
+
+/// The buffers of a zip or an unzip.
+pub type Views<'a> = SmallVec<[View<'a>; MAX_ZIP]>;
+
+/// Where each buffer of a zip or an unzip starts.
+pub type Addresses = [usize; MAX_ZIP];
+
+/// The inputs and outputs of a run. Making one for given buffers touches no heap.
+pub struct Run<'a> {
+    pub(crate) device: &'a Device,
+    pub(crate) inputs: Views<'a>,
+    /// The length of the inputs, unless `limit` is lower.
+    pub(crate) capacity: usize,
+    pub(crate) limit: Option<&'a Scalar<u64>>,
+    /// The caller's buffers for the store, if it gave any.
+    pub(crate) destinations: Views<'a>,
+    /// Whether the first input is also the destination.
+    pub(crate) in_place: bool,
+    /// Whether the destination is a grid to add to, whose length its sink checks.
+    pub(crate) adds: bool,
+    /// Everything that the sinks write, in their order.
+    pub(crate) targets: SmallVec<[Target; 2 * MAX_ZIP]>,
+    pub(crate) parameters: Encoder,
+}
+
+/// A buffer or a result that a run writes.
+pub struct Target {
+    pub(crate) address: usize,
+    /// The elements of a buffer.
+    pub(crate) len: usize,
+    pub(crate) status: Status,
+    /// Whether the run replaces all of it, and with that any earlier fault.
+    pub(crate) whole: bool,
+    /// Present for a single result.
+    pub(crate) cell: Option<Arc<Cell>>,
+}
+
+impl<'a> Run<'a> {
+    #[inline]
+    pub(crate) fn new(device: &'a Device, capacity: usize) -> Self {
+        Self {
+            device,
+            inputs: Views::new(),
+            capacity,
+            limit: None,
+            destinations: Views::new(),
+            in_place: false,
+            adds: false,
+            targets: SmallVec::new(),
+            parameters: Encoder::default(),
+        }
+    }
+
+    /// Checks that all the data is on one device, and that the buffers are equally long.
+    pub(crate) fn settle(&mut self) -> Result<()> {
+        let views = self.inputs.iter().chain(&self.destinations);
+        let cells = self.parameters.borrowed().iter().map(|cell| &cell.device);
+        let mut devices = views.map(|view| &view.memory.device).chain(cells);
+        devices.try_for_each(|device| self.device.expect_same(device))?;
+
+        if let Some(first) = self.inputs.first() {
+            (self.capacity, self.limit) = (first.capacity, first.limit);
+        }
+        let identity = |limit: Option<&Scalar<u64>>| limit.map(|limit| Arc::as_ptr(limit.cell()));
+        let same_limit = |view: &View| identity(view.limit) == identity(self.limit);
+        let stored = if self.adds { 0 } else { self.destinations.len() };
+        let (inputs, stored_views) = (&self.inputs, &self.destinations[..stored]);
+        if inputs.iter().chain(stored_views).all(|view| view.capacity == self.capacity)
+            && inputs.iter().all(same_limit)
+            && stored_views.iter().all(|view| view.limit.is_none() || same_limit(view))
+        {
+            return Ok(());
+        }
+
+        // Lengths that were decided on the device can only be compared by waiting for them.
+        (self.capacity, self.limit) = (self.len()?, None);
+        for view in self.inputs.iter_mut().chain(&mut self.destinations[..stored]) {
+            *view = view.resolved()?;
+            Error::unless_equal_lengths(self.capacity, view.capacity)?;
+        }
+        Ok(())
+    }
+
+    /// The number of elements, which takes a wait if the device decides it.
+    pub(crate) fn len(&self) -> Result<usize> {
+        let limit = self.limit.map_or(Ok(u64::MAX), Scalar::get)?;
+        Ok(self.capacity.min(limit as usize))
+    }
+
+    /// The status of everything that the run reads.
+    pub(crate) fn sources(&self) -> impl Iterator<Item = &Status> {
+        let cells = self.limit.map(Scalar::cell).into_iter().chain(self.parameters.borrowed());
+        let views = self.inputs.iter().chain(self.destinations.iter().filter(|_| self.adds));
+        views.map(|view| &view.memory.status).chain(cells.map(|cell| &cell.status))
+    }
+
+    /// The fault in what the run reads, as far as statuses are up to date.
+    pub(crate) fn inherited_fault(&self) -> Option<Arc<Fault>> {
+        self.sources().find_map(Status::fault)
+    }
+
+    /// Notes that the targets have been written, or spoilt by `fault`.
+    pub(crate) fn conclude(&self, fault: Option<Arc<Fault>>) {
+        self.targets.iter().for_each(|target| target.status.written(target.whole, fault.as_ref()));
+    }
+
+    /// Adds a new buffer to the targets.
+    pub(crate) fn new_buffer<T: Element>(&mut self, len: usize) -> Result<Buffer<T>> {
+        let buffer = Buffer::unwritten(self.device, len)?;
+        self.targets.push(Target::buffer(buffer.view(), true));
+        Ok(buffer)
+    }
+
+    /// Adds a new single result to the targets.
+    pub(crate) fn new_scalar<T: Readable>(&mut self) -> Result<Scalar<T>> {
+        let scalar = Scalar::unwritten(self.device)?;
+        let cell = scalar.cell().clone();
+        let (address, status) = (cell.address(), cell.status.clone());
+        self.targets.push(Target { address, len: 1, status, whole: true, cell: Some(cell) });
+        Ok(scalar)
+    }
+
+    /// Adds the caller's buffers to the targets. A `partial` run may not replace all of them.
+    pub(crate) fn use_destinations(&mut self, partial: bool) {
+        let fills = !partial && self.limit.is_none();
+        self.targets.extend(self.destinations.iter().map(|&view| Target::buffer(view, fills)));
+    }
+}
+
+impl Target {
+    fn buffer(view: View, fills: bool) -> Self {
+        let whole = fills && view.size() == view.memory.size();
+        Self {
+            address: view.address,
+            len: view.capacity,
+            status: view.memory.status.clone(),
+            whole,
+            cell: None,
+        }
+    }
+}
+
+/// The targets that the sinks have yet to claim, in the order in which they added them.
+pub type Targets<'a> = std::slice::Iter<'a, Target>;
+
+/// The address of the next target.
+pub fn claim(targets: &mut Targets) -> usize {
+    targets.next().expect("a sink claims only the targets that it added").address
+}

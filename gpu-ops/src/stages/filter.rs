@@ -1,0 +1,103 @@
+//! Dropping elements.
+
+use crate::cpu::{Items, Tile, Tiling, context, items};
+use crate::pipeline::{Description, Filtered, Item, Shape};
+use crate::{Operator, Stage, Value};
+
+/// Keeps, in order, the elements for which an operator returns `true`.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Filter<Predicate>(pub Predicate);
+
+/// Keeps, in order, the value of each `Some` that an operator returns.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct FilterMap<Op>(pub Op);
+
+builtin!(Filter<P> { 0: P });
+builtin!(FilterMap<Op> { 0: Op });
+
+/// What a filter's predicate returns.
+#[diagnostic::on_unimplemented(
+    message = "a filter's predicate must return `bool`, not `{Self}`",
+    note = "for an operator that returns `Option`, use `FilterMap`"
+)]
+pub trait Verdict {
+    fn keeps(self) -> bool;
+}
+
+#[diagnostic::do_not_recommend]
+impl Verdict for bool {
+    #[inline(always)]
+    fn keeps(self) -> bool {
+        self
+    }
+}
+
+/// What a filter-map's operator returns.
+#[diagnostic::on_unimplemented(
+    message = "the operator of a `FilterMap` must return an `Option`, not `{Self}`",
+    note = "for an operator that returns `bool`, use `Filter`"
+)]
+pub trait Optional {
+    type Kept: Value;
+    fn kept(self) -> Option<Self::Kept>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Value> Optional for Option<T> {
+    type Kept = T;
+
+    #[inline(always)]
+    fn kept(self) -> Self {
+        self
+    }
+}
+
+// SAFETY: it does what `Stage::Filter` does.
+unsafe impl<T: Item, S: Shape, P: Operator<T, Output: Verdict> + Sync> Stage<T, S> for Filter<P> {
+    type Output = T;
+    type Shape = Filtered;
+    type State = ();
+
+    fn declare(description: &mut Description) {
+        description.operator::<P, T>();
+    }
+
+    fn prepare(&self, _: &Tiling) {}
+
+    #[inline(always)]
+    fn transform(&self, _: &(), tile: &Tile, input: impl Items<T>) -> impl Items<T> {
+        let start = tile.start;
+        items(
+            #[inline(always)]
+            move |i| {
+                let x = input(i)?;
+                self.0.call(x, &mut context(start + i)).keeps().then_some(x)
+            },
+        )
+    }
+}
+
+// SAFETY: it does what `Stage::FilterMap` does.
+unsafe impl<In: Value, S: Shape, Op> Stage<In, S> for FilterMap<Op>
+where
+    Op: Operator<In, Output: Optional> + Sync,
+{
+    type Output = <Op::Output as Optional>::Kept;
+    type Shape = Filtered;
+    type State = ();
+
+    fn declare(description: &mut Description) {
+        description.operator::<Op, In>();
+    }
+
+    fn prepare(&self, _: &Tiling) {}
+
+    #[inline(always)]
+    fn transform(&self, _: &(), tile: &Tile, input: impl Items<In>) -> impl Items<Self::Output> {
+        let start = tile.start;
+        items(
+            #[inline(always)]
+            move |i| self.0.call(input(i)?, &mut context(start + i)).kept(),
+        )
+    }
+}

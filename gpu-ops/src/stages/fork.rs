@@ -1,0 +1,63 @@
+//! A tuple of sinks is a sink: each gets every element.
+
+use crate::cpu::{Block, Items, Tile, Tiling};
+use crate::pipeline::{And, Description, Item, Mode, Run, Shape, Targets};
+use crate::{Result, Sink};
+
+/// What the sinks in a tuple of [`Sink::Writes`] write between them.
+pub trait Together {
+    type All;
+}
+
+impl<A> Together for (A,) {
+    type All = A;
+}
+
+macro_rules! fork {
+    (A 0, $($T:ident $i:tt),*) => {
+        impl<A, $($T),*> Together for (A, $($T),*)
+        where
+            ($($T,)*): Together,
+            A: And<<($($T,)*) as Together>::All>,
+        {
+            type All = A::Both;
+        }
+
+        fork!(@sink A 0, $($T $i),*);
+    };
+    (@sink $($T:ident $i:tt),*) => {
+        // SAFETY: the plan has the sinks of each, in order.
+        unsafe impl<In: Item, S: Shape, $($T: Sink<In, S>),*> Sink<In, S> for ($($T),*)
+        where
+            ($($T::Writes),*): Together,
+        {
+            type Output<M: Mode> = ($($T::Output<M>),*);
+            type Writes = <($($T::Writes),*) as Together>::All;
+            type State = ($($T::State),*);
+
+            fn declare(description: &mut Description) {
+                $($T::declare(description);)*
+            }
+
+            fn open<M: Mode>(&self, run: &mut Run) -> Result<Self::Output<M>> {
+                Ok(($(self.$i.open::<M>(run)?),*))
+            }
+
+            fn prepare(&self, tiling: &Tiling, targets: &mut Targets) -> Result<Self::State> {
+                Ok(($(self.$i.prepare(tiling, targets)?),*))
+            }
+
+            #[inline(always)]
+            fn consume(&self, state: &Self::State, tile: &Tile, input: impl Items<In>) {
+                let block = Block::<In, S>::collect(tile, input);
+                $(self.$i.consume(&state.$i, tile, block.items());)*
+            }
+
+            fn finish(&self, state: Self::State, whole: &Tile) {
+                $(self.$i.finish(state.$i, whole);)*
+            }
+        }
+    };
+}
+
+for_each_tuple!(fork);

@@ -1,0 +1,90 @@
+//! Running totals.
+
+use super::reduce::Combines;
+use crate::Stage;
+use crate::cpu::{Block, Items, Relay, Tile, Tiling, combine};
+use crate::pipeline::{Description, Item, Shape};
+
+/// Replaces each element with the combination of all up to and including it.
+///
+/// The operator takes two arguments and must be associative; it need not commute. Every run on a
+/// device gives the same bits, but the CPU and a GPU may round floats differently.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Scan<Op>(pub Op);
+
+/// Replaces each element with the combination of a first value and all the elements before it.
+///
+/// `ExclusiveScan(Plus, 0)` turns sizes into offsets. See [`Scan`] for the operator.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct ExclusiveScan<Op, T>(pub Op, pub T);
+
+builtin!(Scan<Op> { 0: Op });
+builtin!(ExclusiveScan<Op, T> { 0: Op, 1: T });
+
+/// Reduces the tile first, so that the next need not wait for the serial part.
+#[inline(always)]
+fn scan<T: Item, S: Shape, const INCLUSIVE: bool>(
+    op: &impl Combines<T>,
+    relay: &Relay<Option<T>>,
+    tile: &Tile,
+    input: impl Items<T>,
+) -> impl Items<T> {
+    let (start, block) = (tile.start, Block::<T, S>::collect(tile, input));
+    let total = block.reduce(tile, op);
+    let mut running = relay.pass(tile, |before| {
+        tile.attempt(&mut (), |()| combine(op, before, total, start)).flatten().or(before)
+    });
+    let values = block.items();
+    Block::<T, S>::collect(
+        tile,
+        std::convert::identity(
+            #[inline(always)]
+            move |i| {
+                let (before, x) = (running, values(i)?);
+                running = combine(op, before, Some(x), start + i);
+                if INCLUSIVE { running } else { before }
+            },
+        ),
+    )
+    .into_items()
+}
+
+// SAFETY: it does what `Stage::Scan` does.
+unsafe impl<T: Item, S: Shape, Op: Combines<T>> Stage<T, S> for Scan<Op> {
+    type Output = T;
+    type Shape = S;
+    type State = Relay<Option<T>>;
+
+    fn declare(description: &mut Description) {
+        description.operator::<Op, (T, T)>();
+    }
+
+    fn prepare(&self, tiling: &Tiling) -> Self::State {
+        tiling.relay(None)
+    }
+
+    #[inline(always)]
+    fn transform(&self, relay: &Self::State, tile: &Tile, input: impl Items<T>) -> impl Items<T> {
+        scan::<T, S, true>(&self.0, relay, tile, input)
+    }
+}
+
+// SAFETY: likewise, with its initial value.
+unsafe impl<T: Item, S: Shape, Op: Combines<T>> Stage<T, S> for ExclusiveScan<Op, T> {
+    type Output = T;
+    type Shape = S;
+    type State = Relay<Option<T>>;
+
+    fn declare(description: &mut Description) {
+        description.operator::<Op, (T, T)>();
+    }
+
+    fn prepare(&self, tiling: &Tiling) -> Self::State {
+        tiling.relay(Some(self.1))
+    }
+
+    #[inline(always)]
+    fn transform(&self, relay: &Self::State, tile: &Tile, input: impl Items<T>) -> impl Items<T> {
+        scan::<T, S, false>(&self.0, relay, tile, input)
+    }
+}

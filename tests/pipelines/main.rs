@@ -1,0 +1,3 @@
+//! Devices, buffers and pipelines, on both back ends.
+
+mod buffers;
