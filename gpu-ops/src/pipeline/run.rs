@@ -9,6 +9,9 @@ use std::sync::Arc;
 /// The most buffers in a zip or an unzip.
 pub const MAX_ZIP: usize = 8;
 
+/// The most elements in a run. No memory holds more, but a generator can be asked for any number.
+const MAX_LEN: usize = 1 << 40;
+
 /// The buffers of a zip or an unzip.
 pub type Views<'a> = SmallVec<[View<'a>; MAX_ZIP]>;
 
@@ -70,6 +73,8 @@ impl<'a> Run<'a> {
 
         if let Some(first) = self.inputs.first() {
             (self.capacity, self.limit) = (first.capacity, first.limit);
+        } else if self.capacity > MAX_LEN {
+            return Err(Error::invalid("a run can have 2^40 elements at most"));
         }
         let identity = |limit: Option<&Scalar<u64>>| limit.map(|limit| Arc::as_ptr(limit.cell()));
         let same_limit = |view: &View| identity(view.limit) == identity(self.limit);

@@ -41,7 +41,7 @@ impl Shape for Filtered {
     message = "`{Self}` cannot take `{In}` and pass elements on to another stage",
     label = "another stage follows this one",
     note = "a sink ends its pipeline: split the pipeline here, and run the rest on its result",
-    note = "to feed several sinks at once, end with a tuple of them, such as `(Store, Sum)`"
+    note = "to feed several sinks at once, end with a tuple of them, such as `(Store, Total)`"
 )]
 pub unsafe trait Stage<In, S: Shape = Dense>: Value + Sync {
     /// What it passes on.

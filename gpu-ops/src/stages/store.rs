@@ -12,7 +12,7 @@ use std::mem::MaybeUninit;
 /// Writes the elements to a buffer, in order. A tuple is unzipped into a buffer for each field.
 ///
 /// A pipeline that does not end in a sink stores by itself, so this is needed only beside other
-/// sinks, as in `(Store, Sum)`.
+/// sinks, as in `(Store, Total)`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Store;
 
