@@ -1,6 +1,7 @@
 //! A tile's values, once computed.
 
-use super::{Items, Tile, context, items};
+use super::room::Room;
+use super::{Items, Tile, context, isa, items};
 use crate::Operator;
 use crate::pipeline::Shape;
 use std::marker::PhantomData;
@@ -9,21 +10,35 @@ use std::mem::MaybeUninit;
 /// The values of a tile, by position. Without a filter before it there are no gaps, and leaving
 /// out the `Option`s lets loops over it vectorise.
 pub struct Block<T, S> {
-    dense: Vec<T>,
-    sparse: Vec<Option<T>>,
+    dense: Room<T>,
+    sparse: Room<Option<T>>,
+    /// How many are written, in the one of those that `S` picks.
+    len: usize,
     shape: PhantomData<S>,
 }
 
 impl<T: Copy, S: Shape> Block<T, S> {
     #[inline(always)]
     pub fn collect(tile: &Tile, items: impl FnMut(usize) -> Option<T>) -> Self {
-        let mut block = Self { dense: Vec::new(), sparse: Vec::new(), shape: PhantomData };
+        let (dense, sparse) = if S::SPARSE { (0, tile.len()) } else { (tile.len(), 0) };
+        let (mut dense, mut sparse) = (Room::new(dense), Room::new(sparse));
         if S::SPARSE {
-            block.sparse = tile.collect(0, items);
+            tile.fill(&mut sparse, items);
         } else {
-            block.dense = tile.collect(0, present(items));
+            tile.fill(&mut dense, present(items));
         }
-        block
+        Self { dense, sparse, len: tile.len(), shape: PhantomData }
+    }
+
+    /// The values, where there can be no gaps, and the values with gaps, where there can.
+    #[inline(always)]
+    fn written(&self) -> (&[T], &[Option<T>]) {
+        let (dense, sparse) = if S::SPARSE { (0, self.len) } else { (self.len, 0) };
+        // SAFETY: `fill` shortened the tile to the values that it wrote.
+        unsafe {
+            let dense = self.dense.get_unchecked(..dense).assume_init_ref();
+            (dense, self.sparse.get_unchecked(..sparse).assume_init_ref())
+        }
     }
 
     #[inline(always)]
@@ -44,42 +59,37 @@ impl<T: Copy, S: Shape> Block<T, S> {
 
     #[inline(always)]
     fn get(&self, i: usize) -> Option<T> {
+        let (dense, sparse) = self.written();
         // SAFETY: `Items` are asked only for positions in the tile, which never grows.
-        unsafe {
-            if S::SPARSE {
-                *self.sparse.get_unchecked(i)
-            } else {
-                Some(*self.dense.get_unchecked(i))
-            }
-        }
+        unsafe { if S::SPARSE { *sparse.get_unchecked(i) } else { Some(*dense.get_unchecked(i)) } }
     }
 
     /// The values without the gaps.
-    pub fn into_kept(self) -> Vec<T> {
+    pub fn kept(&mut self) -> &[T] {
         if !S::SPARSE {
-            return self.dense;
+            return self.written().0;
         }
-        let Some(&filler) = self.sparse.iter().flatten().next() else { return Vec::new() };
-        let mut kept = vec![filler; self.sparse.len()];
-        let mut count = 0;
+        let (mut kept, mut count) = (Room::new(self.len), 0);
         // Writing every time avoids a branch that a random filter would mispredict.
-        for value in &self.sparse {
-            kept[count] = value.unwrap_or(filler);
+        for value in self.written().1 {
+            kept[count] = value.map_or(MaybeUninit::uninit(), MaybeUninit::new);
             count += usize::from(value.is_some());
         }
-        kept.truncate(count);
-        kept
+        self.dense = kept;
+        // SAFETY: the count passed each place only once a value was in it.
+        unsafe { self.dense[..count].assume_init_ref() }
     }
 
     /// Combines the values in the order of [`tree`].
     #[inline(always)]
     pub fn reduce(&self, tile: &Tile, op: &impl Operator<(T, T), Output = T>) -> Option<T> {
+        let (dense, sparse) = self.written();
         if S::SPARSE {
-            return reduce_sparse(tile, &self.sparse, 1, op);
+            return reduce_sparse(tile, sparse, 1, op);
         }
         tree(
             tile,
-            &self.dense,
+            dense,
             1,
             #[inline(always)]
             |a, b, index| op.call((a, b), &mut context(index)),
@@ -138,26 +148,28 @@ fn tree<N: Copy>(
 ) -> Option<N> {
     let (start, len) = (tile.start, tile.len());
     // Each level is half the last, rounded up.
-    let mut room = Box::<[N]>::new_uninit_slice(leaves.len() + usize::BITS as usize);
-    tile.attempt(
-        &mut *room,
-        #[inline(always)]
-        move |mut room: &mut [MaybeUninit<N>]| {
-            let mut level = leaves;
-            while level.len() > 1 {
-                let (above, rest) = room.split_at_mut(level.len().div_ceil(2));
-                let (pairs, odd) = level.as_chunks::<2>();
-                for (j, (node, &[a, b])) in above.iter_mut().zip(pairs).enumerate() {
-                    node.write(join(a, b, start + len.min((2 * j + 2) * span) - 1));
-                }
-                if let [last] = *odd {
-                    above[pairs.len()].write(last);
-                }
-                // SAFETY: there is a node for each pair and for the odd one, all just written.
-                level = unsafe { above.assume_init_ref() };
-                (room, span) = (rest, 2 * span);
+    let mut room = Room::<N>::new(leaves.len() + usize::BITS as usize);
+    tile.attempt(|| {
+        let (mut level, mut room) = (leaves, &mut *room);
+        while level.len() > 1 {
+            let (above, rest) = room.split_at_mut(level.len().div_ceil(2));
+            let ((pairs, odd), join) = (level.as_chunks::<2>(), &join);
+            isa::widest(
+                above,
+                #[inline(always)]
+                move |above| {
+                    for (j, (node, &[a, b])) in above.iter_mut().zip(pairs).enumerate() {
+                        node.write(join(a, b, start + len.min((2 * j + 2) * span) - 1));
+                    }
+                },
+            );
+            if let [last] = *odd {
+                above[pairs.len()].write(last);
             }
-            level.first().copied()
-        },
-    )?
+            // SAFETY: there is a node for each pair and for the odd one, all just written.
+            level = unsafe { above.assume_init_ref() };
+            (room, span) = (rest, 2 * span);
+        }
+        level.first().copied()
+    })?
 }

@@ -3,6 +3,7 @@
 mod bins;
 mod block;
 mod isa;
+mod room;
 mod tile;
 mod tiling;
 mod unwind;

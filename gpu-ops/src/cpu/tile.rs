@@ -25,11 +25,11 @@ pub fn items<T, F: Fn(usize) -> Option<T>>(closure: F) -> F {
 /// fault that remains is the lowest element's, whichever stage it is in.
 pub struct Tile {
     /// Which tile of the run this is.
-    pub number: usize,
+    pub(crate) number: usize,
     /// Which of the run's threads has it.
-    pub worker: usize,
+    pub(crate) worker: usize,
     /// The position of its first element in the source.
-    pub start: usize,
+    pub(crate) start: usize,
     len: Cell<usize>,
     fault: RefCell<Option<Fault>>,
 }
@@ -50,46 +50,30 @@ impl Tile {
 
     /// Writes `value(i)` to each `out[i]`, and shortens the tile to as many as were written.
     #[inline(always)]
-    pub fn fill<T>(&self, out: &mut [MaybeUninit<T>], mut value: impl FnMut(usize) -> T) {
+    pub(crate) fn fill<T>(&self, out: &mut [MaybeUninit<T>], mut value: impl FnMut(usize) -> T) {
         let out = &mut out[..self.len()];
         let len = &self.len;
-        let outcome = vectorised(
-            out,
-            #[inline(always)]
-            move |out| {
-                let mut progress = Progress { done: 0, len };
-                while progress.done < out.len() {
-                    out[progress.done].write(value(progress.done));
-                    progress.done += 1;
-                }
-            },
-        );
+        let outcome = unwind::catch(|| {
+            isa::widest(
+                out,
+                #[inline(always)]
+                move |out| {
+                    let mut progress = Progress { done: 0, len };
+                    while progress.done < out.len() {
+                        out[progress.done].write(value(progress.done));
+                        progress.done += 1;
+                    }
+                },
+            );
+        });
         if let Err(fault) = outcome {
-            self.fail(Fault { index: (self.start + self.len()) as u64, ..fault });
+            self.fail(Fault { index: (self.start + self.len()) as u64, ..*fault });
         }
     }
 
-    /// Like [`fill`](Self::fill), into a new vector with room for `spare` more.
-    #[inline(always)]
-    pub fn collect<T>(&self, spare: usize, value: impl FnMut(usize) -> T) -> Vec<T> {
-        let mut values = Vec::with_capacity(self.len() + spare);
-        self.fill(values.spare_capacity_mut(), value);
-        // SAFETY: `fill` has shortened the tile to the elements that it wrote.
-        unsafe { values.set_len(self.len()) };
-        values
-    }
-
     /// Runs operators outside the loop over elements. It gives `None` if they panic.
-    #[inline(always)]
-    pub fn attempt<O: ?Sized, R>(&self, out: &mut O, work: impl FnOnce(&mut O) -> R) -> Option<R> {
-        let mut result = None;
-        let outcome = vectorised(
-            out,
-            #[inline(always)]
-            |out| result = Some(work(out)),
-        );
-        outcome.unwrap_or_else(|fault| self.fail(fault));
-        result
+    pub(crate) fn attempt<R>(&self, work: impl FnOnce() -> R) -> Option<R> {
+        unwind::catch(work).map_err(|fault| self.fail(*fault)).ok()
     }
 
     #[cold]
@@ -108,16 +92,6 @@ pub(super) fn keep_lowest(lowest: &mut Option<Fault>, fault: Fault) {
 #[inline(always)]
 pub fn context(index: usize) -> Context {
     Context { index: index as u64, ..Context::default() }
-}
-
-#[inline(always)]
-fn vectorised<O: ?Sized>(out: &mut O, body: impl FnOnce(&mut O)) -> Result<(), Fault> {
-    let mut body = Some(body);
-    unwind::catch(&mut || {
-        if let Some(body) = body.take() {
-            isa::widest(out, body);
-        }
-    })
 }
 
 /// A loop counter that is stored however the loop ends.

@@ -46,18 +46,23 @@ fn accuse(operator: &'static str, index: u64) {
 }
 
 /// Runs `work`, and returns its panic instead of printing it.
-pub fn catch(work: &mut dyn FnMut()) -> Result<(), Fault> {
+pub fn catch<R>(work: impl FnOnce() -> R) -> Result<R, Box<Fault>> {
     install_hook();
     let outer = CATCHING.replace(true);
     let outcome = panic::catch_unwind(AssertUnwindSafe(work));
     CATCHING.set(outer);
-    outcome.map_err(|payload| {
-        let Trace { location, culprit } = TRACE.take();
-        // The location is missing only if the program has replaced our hook since.
-        let (file, line) = location.unwrap_or_default();
-        let (operator, index) = culprit.unwrap_or_default();
-        Fault { message: message(&*payload), operator: operator.into(), file, line, index }
-    })
+    outcome.map_err(fault)
+}
+
+#[cold]
+fn fault(payload: Box<dyn Any + Send>) -> Box<Fault> {
+    let Trace { location, culprit } = TRACE.take();
+    // The location is missing only if the program has replaced our hook since.
+    let (file, line) = location.unwrap_or_default();
+    let (operator, index) = culprit.unwrap_or_default();
+    let formatted = payload.downcast_ref::<String>().map(String::as_str);
+    let message = formatted.or(payload.downcast_ref::<&str>().copied()).unwrap_or("explicit panic");
+    Box::new(Fault { message: message.into(), operator: operator.into(), file, line, index })
 }
 
 /// Only a hook sees where a panic began. Ours passes every other panic to the one before it.
@@ -77,10 +82,4 @@ fn install_hook() {
             TRACE.set(Trace { location, culprit: None });
         }));
     });
-}
-
-fn message(payload: &(dyn Any + Send)) -> String {
-    let formatted = payload.downcast_ref::<String>().map(String::as_str);
-    let literal = payload.downcast_ref::<&str>().copied();
-    formatted.or(literal).unwrap_or("explicit panic").to_owned()
 }

@@ -59,7 +59,7 @@ impl<T: Item> Totals<T> {
     ) {
         let totals: Vec<_> = self.of_tiles.into_iter().map(|total| total.into_inner()?).collect();
         let total = reduce_sparse(whole, &totals, self.tile_len, op);
-        if let Some(result) = whole.attempt(&mut (), |()| last(total)) {
+        if let Some(result) = whole.attempt(|| last(total)) {
             // SAFETY: the caller vouches for the type.
             unsafe { write_result(&result, self.result) };
         }

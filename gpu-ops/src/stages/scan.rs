@@ -32,7 +32,7 @@ fn scan<T: Item, S: Shape, const INCLUSIVE: bool>(
     let (start, block) = (tile.start, Block::<T, S>::collect(tile, input));
     let total = block.reduce(tile, op);
     let mut running = relay.pass(tile, |before| {
-        tile.attempt(&mut (), |()| combine(op, before, total, start)).flatten().or(before)
+        tile.attempt(|| combine(op, before, total, start)).flatten().or(before)
     });
     let values = block.items();
     Block::<T, S>::collect(

@@ -55,14 +55,15 @@ unsafe impl<T: Storable, S: Shape> Sink<T, S> for Store {
             };
             tile.fill(out, present(input));
         } else {
-            let values = Block::<T, S>::collect(tile, input).into_kept();
+            let mut block = Block::<T, S>::collect(tile, input);
+            let values = block.kept();
             let at = match &state.kept {
                 Some((relay, _)) => relay.pass(tile, |before| before + values.len()),
                 None => tile.start,
             };
             // SAFETY: the columns are as long as the input, and no tile adds to its elements. So
             // the ranges of the tiles fit, and they do not overlap.
-            unsafe { T::store(&values, &state.columns, at) };
+            unsafe { T::store(values, &state.columns, at) };
         }
     }
 
