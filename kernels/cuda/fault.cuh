@@ -22,7 +22,7 @@ template <u32 N> GPU_FN void copy_text(volatile char (&to)[N], const char* from)
 }
 
 // Any thread may call this, at any time. The host looks for its name to learn if a kernel can fail.
-static __device__ __noinline__ void gpu_ops_report(u64 address, u64 index, Fault fault) {
+static __device__ __noinline__ void gpu_ops_report(u8* address, u64 index, Fault fault) {
   FaultRecord* record = global<FaultRecord>(address);
   volatile FaultRecord& latest = *record;
   const u64 rank = ~index;

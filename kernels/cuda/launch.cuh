@@ -14,7 +14,9 @@ constexpr u32 ALL_LANES = ~0u;
 
 // A buffer, result or scan. `PortArguments` in launch.rs.
 struct Port {
-  u64 address, len, mailbox;
+  u8* address;
+  u64 len;
+  u8* mailbox;
   u64 scratch;  // an offset into the launch's `tagged` memory, or for bins into its `zeroed`
   u32 shared;   // where bins start in shared memory,
   u32 copies;   // and how many times over: a power of two, or zero if they do not fit
@@ -22,7 +24,10 @@ struct Port {
 
 // `Arguments` in launch.rs.
 struct Launch {
-  u64 len, len_address, first_index, fault, tagged, zeroed;
+  u64 len;
+  u8* len_address;
+  u64 first_index;
+  u8 *fault, *tagged, *zeroed;
   u32 ticket, rounds;
   Port ports[PORTS];
 };
@@ -34,9 +39,7 @@ struct Parameters {
 // Each warp's staging area, then the bins.
 extern __shared__ __align__(128) u8 dynamic_shared[];
 
-template <class T> GPU_FN T* global(u64 address) {
-  return static_cast<T*>(__cvta_global_to_generic(address));
-}
+template <class T> GPU_FN T* global(u8* address) { return reinterpret_cast<T*>(address); }
 
 GPU_FN u32 lane_id() { return threadIdx.x % 32; }
 GPU_FN u32 warp_id() { return threadIdx.x / 32; }

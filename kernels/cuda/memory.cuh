@@ -15,15 +15,15 @@ template <class T> constexpr bool IS_HUGE = sizeof(Run<T>) > MOST_STAGED_BYTES;
 // What one lane can move at once of its run.
 template <class T> using Access = Chunk<widest_access(sizeof(Run<T>))>;
 
-template <class T> GPU_FN bool is_one_access(const Warp& warp, u64 buffer) {
-  return sizeof(Run<T>) == sizeof(Access<T>) && warp.full && buffer % sizeof(Run<T>) == 0;
+template <class T> GPU_FN bool is_one_access(const Warp& warp, const u8* buffer) {
+  return sizeof(Run<T>) == sizeof(Access<T>) && warp.full && u64(buffer) % sizeof(Run<T>) == 0;
 }
 
 // A load in progress. Those of a zip all start before any finishes.
 template <class T, u32 PORT, u32 STAGING_OFFSET> struct Input {
   const Warp& warp;
-  const u64 buffer = warp.block.launch.ports[PORT].address;
-  const u64 address = buffer + warp.first * sizeof(T);
+  u8* const buffer = warp.block.launch.ports[PORT].address;
+  u8* const address = buffer + warp.first * sizeof(T);
   const Extent extent{address, warp.count * u32(sizeof(T))};
   const Staging<T> staging{STAGING_OFFSET};
   Run<T> run;
@@ -64,7 +64,7 @@ template <class T, u32 PORT, u32 STAGING_OFFSET> struct Input {
   GPU_FN void prefetch() const {
 #if __CUDA_ARCH__ >= 900
     if (PREFETCH > 0 && warp.full && lane_id() == 0 && warp.first + PREFETCH + SPAN <= warp.block.len) {
-      asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"((address + PREFETCH * sizeof(T)) & ~15ull),
+      asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(u64(address + PREFETCH * sizeof(T)) & ~15ull),
                    "n"(SPAN * sizeof(T)));
     }
 #endif
@@ -89,8 +89,8 @@ template <class... Inputs> GPU_FN auto load(const Warp& warp) {
 }
 
 template <class T, u32 PORT> GPU_FN void store(const Warp& warp, const Items<T, Order::Source>& x) {
-  const u64 buffer = warp.block.launch.ports[PORT].address;
-  const u64 address = buffer + warp.first * sizeof(T);
+  u8* const buffer = warp.block.launch.ports[PORT].address;
+  u8* const address = buffer + warp.first * sizeof(T);
   if constexpr (IS_HUGE<T>) {
 #pragma unroll
     for (u32 i = 0; i < ITEMS; i++) {
@@ -112,7 +112,7 @@ template <class T, u32 PORT> GPU_FN void store(const Warp& warp, const Items<T, 
 // Closes the gaps that a filter left. What does not fit in the buffer is not written.
 template <class T, u32 PORT> GPU_FN void store(const Warp& warp, const Items<T, Order::Placed>& x) {
   const Port& port = warp.block.launch.ports[PORT];
-  const u64 address = port.address + x.place.start * sizeof(T);
+  u8* const address = port.address + x.place.start * sizeof(T);
   const u32 count = x.place.start < port.len ? min(u64(x.place.count), port.len - x.place.start) : 0;
   const Staging<T> staging(0);
   u32 rank = x.place.rank;

@@ -15,8 +15,8 @@ template <class T, class Count> struct Prefix {
 };
 
 // `mine` is the total of this lane's `live` items.
-template <u32 PORT, class Op, class T, class Count>
-GPU_FN Prefix<T, Count> look_back(const Warp& warp, const Total<T, Count>& mine, u32 live) {
+template <u32 PORT, class Op, class Count, class T>
+GPU_FN Prefix<T, Count> look_back(const Warp& warp, const T& mine, u32 live) {
   using Node = Total<T, Count>;
   static_assert(LEVELS + WARPS <= 32);
   // In the order of the source: what precedes the tile at each level, then the tile's own warps.
@@ -25,10 +25,10 @@ GPU_FN Prefix<T, Count> look_back(const Warp& warp, const Total<T, Count>& mine,
   // A fault here is blamed on the tile's end. The element that causes it fails too, and is lower.
   const u64 end = (block.tile + 1) * block.tile_len(), index = block.index_up_to(end - 1);
 
-  const Node through_lane = warp_scan<Op>(block, mine, index);
-  if (lane_id() == 31) totals[LEVELS + warp_id()] = through_lane;
-  Node before_lane = shuffle(through_lane, lane_id() - 1);
-  if (lane_id() == 0) before_lane.count = 0;
+  const auto through_lane = warp_scan<Op>(block, Total<T, u32>{mine, u32(__popc(live))}, index);
+  if (lane_id() == 31) totals[LEVELS + warp_id()] = {through_lane.value, Count(through_lane.count)};
+  const u32 rank = through_lane.count - __popc(live);
+  const Node before_lane{shuffle(through_lane.value, lane_id() - 1), Count(rank)};
   __syncthreads();
 
   if (warp_id() == WARPS - 1 && !block.has_last_tile()) {
@@ -51,7 +51,7 @@ GPU_FN Prefix<T, Count> look_back(const Warp& warp, const Total<T, Count>& mine,
   const Node earlier = lane_id() < LEVELS + warp_id() ? totals[lane_id()] : Node{};
   const Node before_warp = shuffle(warp_reduce<Op>(block, earlier, end, 0), 0);
   const u32 count = totals[LEVELS + warp_id()].count;
-  return {join<Op>(block, index, before_warp, before_lane), {before_warp.count, count, u32(before_lane.count), live}};
+  return {join<Op>(block, index, before_warp, before_lane), {before_warp.count, count, rank, live}};
 }
 
 template <bool COUNTS> struct CountOf { using Type = bool; };
@@ -73,7 +73,7 @@ GPU_FN auto scan(const Warp& warp, const Items<T, ORDER>& x) {
     if (!EXCLUSIVE) y.at[i] = running.value;
   }
 
-  const auto prefix = look_back<PORT, Op>(warp, Total<T, Count>{running.value, Count(__popc(x.live))}, x.live);
+  const auto prefix = look_back<PORT, Op, Count>(warp, running.value, x.live);
   y.place = prefix.place;
   Total<T> before{prefix.total.value, prefix.total.count != 0};
   if (x.live) ((before = join<Op>(block, warp.index(0), {Initial::of(block), true}, before)), ...);
@@ -91,7 +91,7 @@ template <u32 PORT, class T, Order ORDER> GPU_FN auto place(const Warp& warp, co
 #pragma unroll
   for (u32 i = 0; i < ITEMS; i++) y.at[i] = x.at[i];
   if constexpr (ORDER != Order::Placed) {
-    y.place = look_back<PORT, NoOperator>(warp, Total<Unit, u64>{{}, u64(__popc(x.live))}, x.live).place;
+    y.place = look_back<PORT, NoOperator, u64>(warp, Unit{}, x.live).place;
   }
   if (warp.block.has_last_tile() && threadIdx.x == THREADS - 1) {
     deliver<PORT>(warp.block, y.place.start + y.place.count);

@@ -17,10 +17,10 @@ __device__ constexpr u32 widest_access(u32 bytes) { return bytes % 16 ? bytes & 
 
 // Bytes of global memory, counted from the 16-byte boundary at or before them.
 struct Extent {
-  u64 base;
   u32 begin, end;
+  u8* base;
 
-  GPU_FN Extent(u64 address, u32 bytes) : base(address & ~15ull), begin(address % 16), end(begin + bytes) {}
+  GPU_FN Extent(u8* address, u32 bytes) : begin(u64(address) % 16), end(begin + bytes), base(address - begin) {}
 
   GPU_FN bool covers_word(u32 word) const { return (word > 0 || begin == 0) && word < end / 16; }
   // Half of the lanes take the bytes of the first word and half those of the last, if not covered.

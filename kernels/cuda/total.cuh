@@ -17,15 +17,20 @@ template <class A> constexpr bool IS_SAME<A, A> = true;
 // The operator of totals that only count.
 struct NoOperator;
 
-// A fault in `Op` is reported at `index`.
+// `a` then `b`, or whichever of them is present. A fault in `Op` is reported at `index`.
+template <class Op, class T>
+GPU_FN T combine(const Block& block, u64 index, const T& a, bool has_a, const T& b, bool has_b) {
+  if constexpr (!IS_SAME<Op, NoOperator>) {
+    if (has_a & has_b) return attempt<Op>(block, index, Tuple<T, T>{a, b}).value;
+  }
+  return has_a ? T(a) : T(b);
+}
+
 template <class Op, class T, class Count>
 GPU_FN Total<T, Count> join(const Block& block, u64 index, const Total<T, Count>& a, const Total<T, Count>& b) {
-  Total<T, Count> both{a.value, Count(a.count + b.count)};
-  if constexpr (!IS_SAME<Op, NoOperator>) {
-    if (!a.count) both.value = b.value;
-    else if (b.count) both.value = attempt<Op>(block, index, Tuple<T, T>{a.value, b.value}).value;
-  }
-  return both;
+  const T value = combine<Op>(block, index, a.value, a.count, b.value, b.count);
+  if constexpr (IS_SAME<Count, bool>) return {value, bool(a.count | b.count)};
+  else return {value, a.count + b.count};
 }
 
 // The `value` of lane `source`, modulo 32. The whole warp takes part.
@@ -36,31 +41,41 @@ template <class T> GPU_FN T shuffle(const T& value, u32 source) {
   return from_words<T>(words);
 }
 
+GPU_FN Unit shuffle(Unit, u32) { return {}; }
+
 template <class T, class Count> GPU_FN Total<T, Count> shuffle(const Total<T, Count>& total, u32 source) {
-  if constexpr (IS_SAME<T, Unit>) return {{}, shuffle(total.count, source)};
-  else return {shuffle(total.value, source), shuffle(total.count, source)};
+  return {shuffle(total.value, source), shuffle(total.count, source)};
 }
 
 // Combines the lanes' totals pairwise, where lane `i` stands for the `span` elements at position
 // `first + i * span`. The whole warp takes part, and lane 0 holds the result.
 template <class Op, class T, class Count>
 GPU_FN Total<T, Count> warp_reduce(const Block& block, Total<T, Count> total, u64 first, u64 span) {
+  // A lane collects as many lanes, from itself up, as the power of two that divides it.
+  const u32 collected = ~0u >> (32 - ((lane_id() | 32) & -(lane_id() | 32)));
+  const u32 present = __ballot_sync(ALL_LANES, total.count != 0) >> lane_id() & collected;
 #pragma unroll
   for (u32 step = 1; step < 32; step *= 2) {
-    const auto right = shuffle(total, lane_id() ^ step);
+    const u32 left = (1u << step) - 1;
     const u64 index = block.index_up_to(first + (lane_id() + 2 * step) * span - 1);
-    if (lane_id() % (2 * step) == 0) total = join<Op>(block, index, total, right);
+    const T right = shuffle(total.value, lane_id() ^ step);
+    total.value = combine<Op>(block, index, total.value, present & left, right, present & left << step);
+    if constexpr (!IS_SAME<Count, bool>) total.count += shuffle(total.count, lane_id() ^ step);
   }
+  if constexpr (IS_SAME<Count, bool>) total.count = present;
   return total;
 }
 
-// The whole warp takes part, and each lane gets the total of the lanes up to and including it.
-template <class Op, class T, class Count>
-GPU_FN Total<T, Count> warp_scan(const Block& block, Total<T, Count> total, u64 index) {
+// Gives each lane the total of the lanes up to and including it. The whole warp takes part.
+template <class Op, class T> GPU_FN Total<T, u32> warp_scan(const Block& block, Total<T, u32> total, u64 index) {
+  // This lane is the top bit.
+  const u32 present = __ballot_sync(ALL_LANES, total.count != 0) << (31 - lane_id());
 #pragma unroll
   for (u32 step = 1; step < 32; step *= 2) {
+    const u32 own = ~0u << (32 - step);
     const auto left = shuffle(total, lane_id() - step);
-    if (lane_id() >= step) total = join<Op>(block, index, left, total);
+    total.value = combine<Op>(block, index, left.value, present & own >> step & ~own, total.value, present & own);
+    if (lane_id() >= step) total.count += left.count;
   }
   return total;
 }

@@ -31,7 +31,7 @@ template <u32 PORT, class Op, class T, class Count> struct Level {
   static constexpr u32 WORDS = VALUE_WORDS + WORDS_IN<Count>;
 
   const Block& block;
-  u64 memory = block.launch.tagged + block.launch.ports[PORT].scratch;
+  u8* memory = block.launch.tagged + block.launch.ports[PORT].scratch;
   u32 node = block.tile;  // the one above the tile
   u32 nodes = block.tiles;
   u64 span = block.tile_len();  // the elements below a node
@@ -44,7 +44,7 @@ template <u32 PORT, class Op, class T, class Count> struct Level {
   }
 
   // Siblings' words are interleaved, so that a warp reads them together.
-  GPU_FN u64 address(u32 sibling, u32 word) const {
+  GPU_FN u8* address(u32 sibling, u32 word) const {
     return memory + ((u64(node / 32) * WORDS + word) * 32 + sibling) * 8;
   }
 
