@@ -1,1 +1,65 @@
-//! The macros of gpu-ops.
+//! The macros of gpu-ops. Use them through that crate.
+//!
+//! `front` turns Rust into the typed `ir`, with `infer` for types and `library` for std, and
+//! `cuda` writes that as C++. `translator` runs them on demand. `carrier` takes translations from
+//! one macro call to another, and `expand` writes each macro's Rust.
+
+#![allow(dead_code, unused_imports)]
+
+mod carrier;
+mod cuda;
+mod expand;
+mod flags;
+mod front;
+mod infer;
+mod ir;
+mod library;
+mod translator;
+
+use proc_macro::TokenStream;
+
+/// Makes a function, struct, enum, trait, const, type alias or inline module usable in operators.
+///
+/// The item stays ordinary Rust. Structs and enums get a fixed layout, so that buffers can hold
+/// them. An `impl` must be in the same `#[gpu] mod` as its type or trait.
+///
+/// | Argument | Meaning |
+/// |---|---|
+/// | `fast_math` | On the GPU, fuse multiplies with adds and use approximate division and functions |
+/// | `host` | Inside a `#[gpu] mod`: leave this item or method untranslated |
+/// | `unsafe(cuda = "..")` | Use these CUDA statements as the function's body on the GPU |
+#[proc_macro_attribute]
+pub fn gpu(args: TokenStream, item: TokenStream) -> TokenStream {
+    expand::attribute("gpu", args.into(), item.into()).into()
+}
+
+/// Makes an operator from a function, or from a struct and its `impl` with `fn apply(&self, ..)`.
+///
+/// A function `soft_clip` also defines the type `SoftClip`, or the one that `name = ..` gives, with
+/// a field for each `#[param]` argument. An `#[index]` argument receives the element's position.
+/// The other arguments are the input; several make a tuple. The arguments of [`macro@gpu`] apply too.
+#[proc_macro_attribute]
+pub fn gpu_operator(args: TokenStream, item: TokenStream) -> TokenStream {
+    expand::attribute("gpu_operator", args.into(), item.into()).into()
+}
+
+/// The end of an attribute's walk through carriers.
+#[doc(hidden)]
+#[proc_macro]
+pub fn close(input: TokenStream) -> TokenStream {
+    expand::resume(input.into()).into()
+}
+
+/// An operator's struct, with its impl.
+#[doc(hidden)]
+#[proc_macro]
+pub fn join_operator(input: TokenStream) -> TokenStream {
+    expand::join_operator(input.into()).into()
+}
+
+/// The CUDA for a type that the translator has built in.
+#[doc(hidden)]
+#[proc_macro]
+pub fn library_value(input: TokenStream) -> TokenStream {
+    expand::library_value(input.into()).into()
+}

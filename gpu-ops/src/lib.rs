@@ -16,12 +16,16 @@ macro_rules! for_each_tuple {
     };
 }
 
+mod closure;
 mod cpu;
 mod cuda;
 mod data;
 mod device;
 mod encoder;
 mod error;
+#[doc(hidden)]
+pub mod guard;
+mod number;
 mod operator;
 mod pipeline;
 pub mod stages;
@@ -30,13 +34,15 @@ mod value;
 pub use data::{Buffer, Scalar, Slice, SliceMut};
 pub use device::Device;
 pub use error::{Error, Fault, Result};
+pub use gpu_ops_macros::{gpu, gpu_operator};
+pub use number::{Float, Number};
 pub use operator::{Context, Operator};
 pub use pipeline::{Elementwise, Fused, Output, Pipeline, Remainder, Sink, Stage, ToHost};
 pub use value::{Element, Value};
 
 /// The names that nearly every program uses.
 pub mod prelude {
-    pub use crate::{Buffer, Device, Element, Pipeline, Scalar, ToHost};
+    pub use crate::{Buffer, Device, Element, Float, Pipeline, Scalar, ToHost, gpu, gpu_operator};
 }
 
 /// The bounds on [`Pipeline`]'s methods and on the stock stages, for generic code.
@@ -50,10 +56,13 @@ pub mod traits {
 /// What the macros' output uses. Not part of the public interface.
 #[doc(hidden)]
 pub mod __private {
+    pub use crate::closure::Closure;
     pub use crate::cpu::{Items, Tile, Tiling, blame};
     pub use crate::encoder::Encoder;
+    pub use crate::guard;
     pub use crate::pipeline::{Description, Embedded, Flow, Mode, Run, Targets};
     pub use gpu_ops_kernels::{Layout, Piece, Source, Type, const_id, type_id};
+    pub use gpu_ops_macros::{close, join_operator};
 }
 
 /// Locks data that no panic can leave half changed.

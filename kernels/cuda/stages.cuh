@@ -1,6 +1,6 @@
 // The stock stages that a plan runs as operators.
 #pragma once
-#include "core.cuh"
+#include "language.cuh"
 
 namespace gpu {
 

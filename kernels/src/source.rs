@@ -4,6 +4,9 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 use std::fmt;
 
+/// A control character, which translated text never holds.
+const SEPARATOR: &str = "\x1f";
+
 /// The CUDA C++ for one function, type or trait member.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Piece {
@@ -23,6 +26,24 @@ pub struct Source {
 }
 
 impl Source {
+    /// Pieces as one string, which is far cheaper for rustc to compile than an array of them.
+    pub fn pack(pieces: &[Piece]) -> String {
+        let fields =
+            pieces.iter().flat_map(|piece| [&piece.name].into_iter().chain(&piece.sections));
+        fields.flat_map(|field| [field, SEPARATOR]).collect()
+    }
+
+    /// `add`, for what `pack` gave.
+    pub fn add_packed(&mut self, packed: &'static str) {
+        let mut fields = packed.split_terminator(SEPARATOR).map(Cow::Borrowed);
+        while let Some(name) = fields.next() {
+            self.add(&[Piece {
+                name,
+                sections: std::array::from_fn(|_| fields.next().unwrap_or_default()),
+            }]);
+        }
+    }
+
     /// Adds the pieces not yet present. A type's piece must follow those of its fields.
     pub fn add(&mut self, pieces: &[Piece]) {
         for piece in pieces {

@@ -1,0 +1,212 @@
+// The iterators that wrap others.
+
+#[derive(Clone)] struct Rev<I>(I);
+#[derive(Clone)] struct Copied<I>(I);
+#[derive(Clone)] struct Zip<A, B>(A, B);
+#[derive(Clone)] struct Chain<A, B>(Option<A>, Option<B>);
+#[derive(Clone)] struct Enumerate<I> { inner: I, count: usize }
+#[derive(Clone)] struct Take<I> { inner: I, n: usize }
+#[derive(Clone)] struct Skip<I> { inner: I, n: usize }
+#[derive(Clone)] struct StepBy<I> { inner: I, gap: usize, is_first: bool }
+#[derive(Clone)] struct Map<I, F> { inner: I, f: F }
+#[derive(Clone)] struct Filter<I, F> { inner: I, f: F }
+struct FilterMap<I, F> { inner: I, f: F }
+struct MapWhile<I, F> { inner: I, f: F }
+struct TakeWhile<I, F> { inner: I, f: F, done: bool }
+struct SkipWhile<I, F> { inner: I, f: F, done: bool }
+struct Scan<I, S, F> { inner: I, state: S, f: F }
+struct Cycle<I> { start: I, inner: I }
+struct Peekable<I, T> { inner: I, peeked: Option<Option<T>> }
+struct Flatten<I, J> { outer: I, inner: Option<J> }
+
+// Those that work alike from either end.
+each! { [Trait next back find ITEM]
+    [Iterator next next_back find {type Item = Element;}]
+    [DoubleEndedIterator next_back next rfind {}]
+=>
+    each! { [Element] [{I::Item}] =>
+        impl<I: DoubleEndedIterator> Trait for Rev<I> { ITEM fn next(&mut self) -> Option<Element> { self.0.back() } }
+        impl<I: Trait, F: Fn(&I::Item) -> bool> Trait for Filter<I, F> { ITEM fn next(&mut self) -> Option<Element> { self.inner.find(&self.f) } }
+    }
+    each! { [Element] [T] =>
+        impl<T, I: Trait<Item = &T>> Trait for Copied<I> { ITEM fn next(&mut self) -> Option<T> { self.0.next().copied() } }
+        impl<T, I: Trait, F: Fn(I::Item) -> T> Trait for Map<I, F> { ITEM fn next(&mut self) -> Option<T> { Some((self.f)(self.inner.next()?)) } }
+        impl<T, I: Trait, F: Fn(I::Item) -> Option<T>> Trait for FilterMap<I, F> {
+            ITEM
+            fn next(&mut self) -> Option<T> {
+                loop {
+                    if let Some(x) = (self.f)(self.inner.next()?) {
+                        return Some(x);
+                    }
+                }
+            }
+        }
+    }
+}
+
+impl<I: ExactSizeIterator + DoubleEndedIterator> ExactSizeIterator for Rev<I> { fn len(&self) -> usize { self.0.len() } }
+impl<T, I: ExactSizeIterator<Item = &T>> ExactSizeIterator for Copied<I> { fn len(&self) -> usize { self.0.len() } }
+impl<T, I: ExactSizeIterator, F: Fn(I::Item) -> T> ExactSizeIterator for Map<I, F> { fn len(&self) -> usize { self.inner.len() } }
+impl<I: ExactSizeIterator> ExactSizeIterator for Enumerate<I> { fn len(&self) -> usize { self.inner.len() } }
+impl<I: ExactSizeIterator> ExactSizeIterator for Take<I> { fn len(&self) -> usize { self.inner.len().min(self.n) } }
+impl<I: ExactSizeIterator> ExactSizeIterator for Skip<I> { fn len(&self) -> usize { self.inner.len().saturating_sub(self.n) } }
+impl<A: ExactSizeIterator, B: ExactSizeIterator> ExactSizeIterator for Zip<A, B> { fn len(&self) -> usize { self.0.len().min(self.1.len()) } }
+impl<I: ExactSizeIterator> ExactSizeIterator for StepBy<I> {
+    fn len(&self) -> usize { if self.is_first { self.inner.len().div_ceil(self.gap + 1) } else { self.inner.len() / (self.gap + 1) } }
+}
+
+impl<A: Iterator, B: Iterator> Iterator for Zip<A, B> {
+    type Item = (A::Item, B::Item);
+    fn next(&mut self) -> Option<Self::Item> { Some((self.0.next()?, self.1.next()?)) }
+}
+
+impl<A: DoubleEndedIterator + ExactSizeIterator, B: DoubleEndedIterator + ExactSizeIterator> DoubleEndedIterator for Zip<A, B> {
+    fn next_back(&mut self) -> Option<(A::Item, B::Item)> {
+        let (a, b) = (self.0.len(), self.1.len());
+        for _ in b..a {
+            self.0.next_back();
+        }
+        for _ in a..b {
+            self.1.next_back();
+        }
+        Some((self.0.next_back()?, self.1.next_back()?))
+    }
+}
+
+// The next value of one half of a chain, which is dropped once it ends.
+fn advance<I, T>(half: &mut Option<I>, next: impl Fn(&mut I) -> Option<T>) -> Option<T> {
+    let value = next(half.as_mut()?);
+    if value.is_none() {
+        *half = None;
+    }
+    value
+}
+
+impl<A: Iterator, B: Iterator<Item = A::Item>> Iterator for Chain<A, B> {
+    type Item = A::Item;
+    fn next(&mut self) -> Option<A::Item> { advance(&mut self.0, A::next).or_else(|| B::next(self.1.as_mut()?)) }
+}
+
+impl<A: DoubleEndedIterator, B: DoubleEndedIterator<Item = A::Item>> DoubleEndedIterator for Chain<A, B> {
+    fn next_back(&mut self) -> Option<A::Item> { advance(&mut self.1, B::next_back).or_else(|| A::next_back(self.0.as_mut()?)) }
+}
+
+impl<I: Iterator> Iterator for Enumerate<I> {
+    type Item = (usize, I::Item);
+    fn next(&mut self) -> Option<Self::Item> {
+        let value = self.inner.next()?;
+        self.count += 1;
+        Some((self.count - 1, value))
+    }
+}
+
+impl<I: DoubleEndedIterator + ExactSizeIterator> DoubleEndedIterator for Enumerate<I> {
+    fn next_back(&mut self) -> Option<(usize, I::Item)> {
+        let value = self.inner.next_back()?;
+        Some((self.count + self.inner.len(), value))
+    }
+}
+
+impl<I: Iterator> Iterator for Take<I> {
+    type Item = I::Item;
+    fn next(&mut self) -> Option<I::Item> {
+        self.n = self.n.checked_sub(1)?;
+        self.inner.next()
+    }
+}
+
+impl<I: DoubleEndedIterator + ExactSizeIterator> DoubleEndedIterator for Take<I> {
+    fn next_back(&mut self) -> Option<I::Item> {
+        let beyond = self.inner.len().saturating_sub(self.n);
+        self.n = self.n.checked_sub(1)?;
+        self.inner.nth_back(beyond)
+    }
+}
+
+impl<I: Iterator> Iterator for Skip<I> {
+    type Item = I::Item;
+    fn next(&mut self) -> Option<I::Item> { if self.n > 0 { self.inner.nth(mem__take(&mut self.n)) } else { self.inner.next() } }
+}
+
+impl<I: DoubleEndedIterator + ExactSizeIterator> DoubleEndedIterator for Skip<I> {
+    fn next_back(&mut self) -> Option<I::Item> { if self.inner.len() > self.n { self.inner.next_back() } else { None } }
+}
+
+impl<I: Iterator> Iterator for StepBy<I> {
+    type Item = I::Item;
+    fn next(&mut self) -> Option<I::Item> { self.inner.nth(if mem__replace(&mut self.is_first, false) { 0 } else { self.gap }) }
+}
+
+impl<I: DoubleEndedIterator + ExactSizeIterator> DoubleEndedIterator for StepBy<I> {
+    fn next_back(&mut self) -> Option<I::Item> {
+        let spare = self.inner.len() % (self.gap + 1);
+        self.inner.nth_back(if !self.is_first { spare } else if spare == 0 { self.gap } else { spare - 1 })
+    }
+}
+
+impl<T, I: Iterator, F: Fn(I::Item) -> Option<T>> Iterator for MapWhile<I, F> {
+    type Item = T;
+    fn next(&mut self) -> Option<T> { (self.f)(self.inner.next()?) }
+}
+
+impl<T, I: Iterator, S, F: Fn(&mut S, I::Item) -> Option<T>> Iterator for Scan<I, S, F> {
+    type Item = T;
+    fn next(&mut self) -> Option<T> {
+        let value = self.inner.next()?;
+        (self.f)(&mut self.state, value)
+    }
+}
+
+impl<I: Iterator, F: Fn(&I::Item) -> bool> Iterator for TakeWhile<I, F> {
+    type Item = I::Item;
+    fn next(&mut self) -> Option<I::Item> {
+        let value = if self.done { None } else { self.inner.next() }?;
+        self.done = !(self.f)(&value);
+        (!self.done).then_some(value)
+    }
+}
+
+impl<I: Iterator, F: Fn(&I::Item) -> bool> Iterator for SkipWhile<I, F> {
+    type Item = I::Item;
+    fn next(&mut self) -> Option<I::Item> {
+        loop {
+            let value = self.inner.next()?;
+            self.done = self.done || !(self.f)(&value);
+            if self.done {
+                return Some(value);
+            }
+        }
+    }
+}
+
+impl<I: Iterator> Iterator for Cycle<I> {
+    type Item = I::Item;
+    fn next(&mut self) -> Option<I::Item> {
+        if let Some(value) = self.inner.next() {
+            return Some(value);
+        }
+        self.inner = self.start;
+        self.inner.next()
+    }
+}
+
+impl<I: Iterator<Item = T>, T> Iterator for Peekable<I, T> {
+    type Item = T;
+    fn next(&mut self) -> Option<T> { match self.peeked.take() { Some(peeked) => peeked, None => self.inner.next() } }
+}
+
+impl<I: Iterator<Item = T>, T> Peekable<I, T> {
+    fn peek(&mut self) -> Option<&T> { self.peeked.get_or_insert_with(|| self.inner.next()).as_ref() }
+}
+
+impl<I: Iterator, J: Iterator> Iterator for Flatten<I, J> where I::Item: IntoIterator<IntoIter = J> {
+    type Item = J::Item;
+    fn next(&mut self) -> Option<J::Item> {
+        loop {
+            if let Some(value) = advance(&mut self.inner, J::next) {
+                return Some(value);
+            }
+            self.inner = Some(self.outer.next()?.into_iter());
+        }
+    }
+}

@@ -1,0 +1,17 @@
+//! What `#[gpu]` and `#[gpu_operator]` write.
+//!
+//! `attribute` gives rustc the item at once, so that a failed translation causes no further errors.
+//! `close` then fetches carriers until it can translate, and writes the rest.
+
+mod attribute;
+mod check_copy;
+mod close;
+mod host;
+mod identity;
+mod operator;
+mod value;
+
+pub use attribute::{attribute, join_operator};
+pub use close::{Outcome, close, resume};
+pub use operator::closure_stage;
+pub use value::library_value;
