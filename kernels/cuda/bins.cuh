@@ -16,12 +16,13 @@ template <class Sum, class Word> GPU_FN Sum sum_copies(const Word* copies, u32 c
 struct Counter {
   using Word = u32;
   static constexpr u32 WORDS = 1;
+  static constexpr bool IS_CHEAP = true;
   static GPU_FN const char* name() { return "histogram"; }
 
   static GPU_FN void add_shared(Word* cell, u32, Unit) { atomicAdd(cell, 1); }
 
   // Lanes with the same bin add once, or a popular bin would hold up the whole GPU.
-  static GPU_FN void add_global(const Block&, const Port& port, u64 bin, Unit) {
+  static GPU_FN void add_global(const Block&, const Port& port, u32 bin, Unit) {
     const u32 peers = __match_any_sync(__activemask(), bin);
     if (peers >> lane_id() == 1) atomicAdd(global<u64>(port.address) + bin, u64(__popc(peers)));
   }
@@ -38,11 +39,12 @@ template <> struct Addable<i64> { using Type = u64; };
 template <class T> struct Unordered {
   using Word = typename Addable<T>::Type;
   static constexpr u32 WORDS = 1;
+  static constexpr bool IS_CHEAP = false;
   static GPU_FN const char* name() { return "scatter_add"; }
 
   static GPU_FN void add_shared(Word* cell, u32, T weight) { atomicAdd(cell, Word(weight)); }
 
-  static GPU_FN void add_global(const Block&, const Port& port, u64 bin, T weight) {
+  static GPU_FN void add_global(const Block&, const Port& port, u32 bin, T weight) {
     atomicAdd(global<Word>(port.address) + bin, Word(weight));
   }
 
@@ -51,18 +53,18 @@ template <class T> struct Unordered {
   }
 };
 
-// Calls `f(bin, weight)` for each addition that an element asks for.
-template <class Bin, class F> GPU_FN void for_additions(const Bin& bin, F f) { f(bin, Unit{}); }
-template <class Bin, class T, class F> GPU_FN void for_additions(const Tuple<Bin, T>& x, F f) { f(x._0, x._1); }
-template <class T, usize N, class F> GPU_FN void for_additions(const Array<T, N>& x, F f) {
-#pragma unroll
-  for (u32 i = 0; i < N; i++) for_additions(x.at[i], f);
-}
+// The additions that an element asks for: it is a bin, a bin and a weight, or an array of those.
+template <class Bin> GPU_FN Array<Tuple<Bin, Unit>, 1> additions(const Bin& bin) { return {{{bin}}}; }
+template <class Bin, class T> GPU_FN Array<Tuple<Bin, T>, 1> additions(const Tuple<Bin, T>& x) { return {{x}}; }
+template <class T, usize N> GPU_FN const Array<T, N>& additions(const Array<T, N>& x) { return x; }
 
 template <u32 PORT, class Cell> struct Bins {
   using Word = typename Cell::Word;
 
-  static GPU_FN Word* shared(const Port& port) { return reinterpret_cast<Word*>(dynamic_shared + port.shared); }
+  // A spare bin comes first. If adding is cheaper than a branch, items that are not live go there.
+  static GPU_FN Word* shared(const Port& port) {
+    return reinterpret_cast<Word*>(dynamic_shared + port.shared) + Cell::WORDS * port.copies;
+  }
 
   // The whole block takes part, between barriers.
   static GPU_FN void clear(const Block& block) {
@@ -74,25 +76,42 @@ template <u32 PORT, class Cell> struct Bins {
   template <class T, Order ORDER> static GPU_FN void add(const Warp& warp, const Items<T, ORDER>& x) {
     const Block& block = warp.block;
     const Port& port = block.launch.ports[PORT];
-    bool strayed = false;
-    const auto add_within = [&](auto len, auto add) {
+    const u32 len = port.len;
+    constexpr u32 EACH = sizeof(additions(x.at[0])) / sizeof(additions(x.at[0]).at[0]);
+    const auto addition = [&](u32 k) { return additions(x.at[k / EACH]).at[k % EACH]; };
+
+    // -1 for an item that is not live, and `len` for a bin that is out of bounds.
+    int bins[ITEMS * EACH], highest = -1;
 #pragma unroll
-      for (u32 i = 0; i < ITEMS; i++) {
-        for_additions(x.at[i], [&](auto bin, auto weight) {
-          strayed |= x.has(i) & (bin >= len);
-          if (x.has(i) & (bin < len)) add(bin, weight);
-        });
-      }
-    };
-    if (port.copies) {
-      Word* mine = shared(port) + (lane_id() & (port.copies - 1));
-      add_within(u32(port.len), [&](u32 bin, auto weight) {
-        Cell::add_shared(mine + bin * Cell::WORDS * port.copies, port.copies, weight);
-      });
-    } else {
-      add_within(port.len, [&](u64 bin, auto weight) { Cell::add_global(block, port, bin, weight); });
+    for (u32 k = 0; k < ITEMS * EACH; k++) {
+      bins[k] = x.has(k / EACH) ? addition(k)._0 < len ? int(addition(k)._0) : int(len) : -1;
+      highest = max(highest, bins[k]);
     }
-    if (strayed) [[unlikely]] report_stray(warp, x);
+
+    if (highest == len) [[unlikely]] {
+      u32 item = 0;
+      u64 stray = 0;
+#pragma unroll
+      for (u32 k = ITEMS * EACH; k-- > 0;) {
+        if (bins[k] == len) item = k / EACH, stray = addition(k)._0;
+      }
+      const char* message = "index out of bounds: the len is {} but the index is {}";
+      gpu_ops_report(block.launch.fault, warp.index(item), {message, nullptr, Cell::name(), 'u' | 'u' << 8, {len, stray}});
+    } else if (port.copies) {
+      u8* mine = reinterpret_cast<u8*>(shared(port) + (lane_id() & (port.copies - 1)));
+      const int stride = Cell::WORDS * sizeof(Word) * port.copies;
+#pragma unroll
+      for (u32 k = 0; k < ITEMS * EACH; k++) {
+        if (Cell::IS_CHEAP || bins[k] >= 0) {
+          Cell::add_shared(reinterpret_cast<Word*>(mine + bins[k] * stride), port.copies, addition(k)._1);
+        }
+      }
+    } else {
+#pragma unroll
+      for (u32 k = 0; k < ITEMS * EACH; k++) {
+        if (bins[k] >= 0) Cell::add_global(block, port, bins[k], addition(k)._1);
+      }
+    }
   }
 
   // The whole block takes part, between barriers.
@@ -111,21 +130,6 @@ template <u32 PORT, class Cell> struct Bins {
     for (u64 bin = u64(blockIdx.x) * blockDim.x + threadIdx.x; bin < port.len; bin += threads) {
       Cell::round(block, port, bin);
     }
-  }
-
-  template <class T, Order ORDER> static GPU_FN void report_stray(const Warp& warp, const Items<T, ORDER>& x) {
-    const u64 len = warp.block.launch.ports[PORT].len;
-    u32 item = ITEMS;
-    u64 stray = 0;
-#pragma unroll
-    for (u32 i = 0; i < ITEMS; i++) {
-      for_additions(x.at[i], [&](u64 bin, auto) {
-        if (item == ITEMS && x.has(i) && bin >= len) item = i, stray = bin;
-      });
-    }
-    const char* message = "index out of bounds: the len is {} but the index is {}";
-    const Fault fault{message, nullptr, Cell::name(), 'u' | 'u' << 8, {len, stray}};
-    gpu_ops_report(warp.block.launch.fault, warp.index(item), fault);
   }
 };
 

@@ -11,6 +11,7 @@ namespace gpu::kernel {
 template <class T, u32 N> struct Exact {
   using Word = u32;
   static constexpr u32 WORDS = N;
+  static constexpr bool IS_CHEAP = false;
   static GPU_FN const char* name() { return "scatter_add"; }
 
   static constexpr bool IS_FLOAT = T(0.5) != 0;

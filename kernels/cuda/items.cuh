@@ -18,20 +18,44 @@ struct Place {
   u32 kept;   // a bit for each of this lane's items
 };
 
+// Hides where a mask came from. The compiler would otherwise keep each bit that it has tested for
+// the next test, in the few registers that are made for flags.
+GPU_FN u32 opaque(u32 mask) {
+  asm volatile("prmt.b32 %0, %0, 0, 0x3210;" : "+r"(mask));
+  return mask;
+}
+
 template <class T, Order ORDER> struct Items {
   T at[ITEMS];
-  // A bit for each item that exists, was kept and has not failed. No operator sees the others.
-  // Where every bit is always set the compiler knows, and removes the tests.
-  u32 live;
+  // Whether each item exists, was kept and has not failed. No operator sees the others. Where all
+  // are always live the compiler knows, and removes the tests.
+  Array<bool, ITEMS> live;
   Place place;
 
-  GPU_FN bool has(u32 item) const { return live >> item & 1; }
+  GPU_FN bool has(u32 item) const { return live.at[item]; }
+
+  // A bit for each live item.
+  GPU_FN u32 mask() const {
+    u32 bits = 0;
+#pragma unroll
+    for (u32 i = 0; i < ITEMS; i++) {
+      if (has(i)) bits |= 1u << i;
+    }
+    return ORDER == Order::Source ? bits : opaque(bits);
+  }
 };
 
-// The items of this lane that are within the source.
-GPU_FN u32 existing(const Warp& warp) {
+GPU_FN Array<bool, ITEMS> flags(u32 mask) {
+  Array<bool, ITEMS> live;
+#pragma unroll
+  for (u32 i = 0; i < ITEMS; i++) live.at[i] = mask & 1u << i;
+  return live;
+}
+
+// Which items of this lane are within the source.
+GPU_FN Array<bool, ITEMS> existing(const Warp& warp) {
   const int mine = warp.full ? ITEMS : min(int(warp.count) - int(lane_id() * ITEMS), int(ITEMS));
-  return mine > 0 ? ~0u >> (32 - mine) : 0;
+  return flags(mine > 0 ? ~0u >> (32 - mine) : 0);
 }
 
 // Applies a function that cannot fail to every item, live or not.
@@ -44,39 +68,42 @@ template <class T, Order ORDER, class F> GPU_FN auto project(const Items<T, ORDE
 
 template <class Op, class T, Order ORDER>
 GPU_FN auto map(const Warp& warp, const Items<T, ORDER>& x) {
-  Items<Output<Op, T>, ORDER> y{{}, x.live, x.place};
+  // What is never stored is left undefined, so that the compiler may skip the test instead.
+  Items<Output<Op, T>, ORDER> y;
+  y.live = x.live, y.place = x.place;
 #pragma unroll
   for (u32 i = 0; i < ITEMS; i++) {
+    if (ORDER != Order::Filtered) y.at[i] = {};
     if (!x.has(i)) continue;
     const auto outcome = attempt<Op>(warp.block, warp.index(i), x.at[i]);
     y.at[i] = outcome.value;
-    if (!outcome.ok) y.live &= ~(1u << i);
+    if (!outcome.ok) y.live.at[i] = false;
   }
   return y;
 }
 
-template <class T, Order ORDER, Order ANY>
-GPU_FN auto keep(const Items<T, ORDER>& x, const Items<bool, ANY>& verdicts) {
+template <class Op, class T, Order ORDER> GPU_FN auto filter(const Warp& warp, const Items<T, ORDER>& x) {
   Items<T, Order::Filtered> y{};
 #pragma unroll
   for (u32 i = 0; i < ITEMS; i++) {
     y.at[i] = x.at[i];
-    if (verdicts.at[i]) y.live |= 1u << i;
+    if (!x.has(i)) continue;
+    const auto outcome = attempt<Op>(warp.block, warp.index(i), x.at[i]);
+    y.live.at[i] = outcome.ok & outcome.value;
   }
-  y.live &= verdicts.live;
   return y;
 }
 
-template <class Op, class T, Order ORDER>
-GPU_FN auto filter(const Warp& warp, const Items<T, ORDER>& x) {
-  return keep(x, map<Op>(warp, x));
-}
-
-template <class Op, class T, Order ORDER>
-GPU_FN auto filter_map(const Warp& warp, const Items<T, ORDER>& x) {
-  const auto options = map<Op>(warp, x);
-  return keep(project(options, [](const auto& option) { return option.Some._0; }),
-              project(options, [](const auto& option) { return option.tag != 0; }));
+template <class Op, class T, Order ORDER> GPU_FN auto filter_map(const Warp& warp, const Items<T, ORDER>& x) {
+  Items<decltype(Output<Op, T>{}.Some._0), Order::Filtered> y{};
+#pragma unroll
+  for (u32 i = 0; i < ITEMS; i++) {
+    if (!x.has(i)) continue;
+    const auto outcome = attempt<Op>(warp.block, warp.index(i), x.at[i]);
+    y.at[i] = outcome.value.Some._0;
+    y.live.at[i] = outcome.ok & (outcome.value.tag != 0);
+  }
+  return y;
 }
 
 }  // namespace gpu::kernel

@@ -33,7 +33,7 @@ template <class T, u32 PORT, u32 STAGING_OFFSET> struct Input {
     if constexpr (IS_HUGE<T>) {
 #pragma unroll
       for (u32 i = 0; i < ITEMS; i++) {
-        if (existing(warp) >> i & 1) run.at[i] = global<T>(address)[lane_id() * ITEMS + i];
+        if (existing(warp).at[i]) run.at[i] = global<T>(address)[lane_id() * ITEMS + i];
       }
     } else if (is_one_access<T>(warp, buffer)) {
       const Access<T> chunk = global<Access<T>>(address)[lane_id()];
@@ -52,9 +52,7 @@ template <class T, u32 PORT, u32 STAGING_OFFSET> struct Input {
         if (extent.covers_edge()) staging.template at<u8>(extent.edge()) = edge;
         await_fetches();
         __syncwarp();
-        constexpr u32 RUN = sizeof(Run<T>);
-        const bool shifted = RUN % 16 || (alignof(T) < 16 && extent.begin > 0);
-        return from_words<Run<T>>(staging.template read<(RUN + 15) / 16>(extent.begin + lane_id() * RUN, shifted));
+        return from_words<Run<T>>(staging.read_run(extent.begin));
       }
     }
     return run;
@@ -94,7 +92,7 @@ template <class T, u32 PORT> GPU_FN void store(const Warp& warp, const Items<T, 
   if constexpr (IS_HUGE<T>) {
 #pragma unroll
     for (u32 i = 0; i < ITEMS; i++) {
-      if (existing(warp) >> i & 1) global<T>(address)[lane_id() * ITEMS + i] = x.at[i];
+      if (existing(warp).at[i]) global<T>(address)[lane_id() * ITEMS + i] = x.at[i];
     }
   } else if (is_one_access<T>(warp, buffer)) {
     Access<T> chunk;
@@ -103,29 +101,10 @@ template <class T, u32 PORT> GPU_FN void store(const Warp& warp, const Items<T, 
   } else {
     const Staging<T> staging(0);
     __syncwarp();
-    staging.write(lane_id(), x.at);
+    staging.write(lane_id() * u32(sizeof(x.at)), x.at);
     __syncwarp();
     staging.flush(Extent(address, warp.count * sizeof(T)));
   }
-}
-
-// Closes the gaps that a filter left. What does not fit in the buffer is not written.
-template <class T, u32 PORT> GPU_FN void store(const Warp& warp, const Items<T, Order::Placed>& x) {
-  const Port& port = warp.block.launch.ports[PORT];
-  u8* const address = port.address + x.place.start * sizeof(T);
-  const u32 count = x.place.start < port.len ? min(u64(x.place.count), port.len - x.place.start) : 0;
-  const Staging<T> staging(0);
-  u32 rank = x.place.rank;
-  __syncwarp();
-#pragma unroll
-  for (u32 i = 0; i < ITEMS; i++) {
-    if (!(x.place.kept >> i & 1)) continue;
-    if constexpr (!IS_HUGE<T>) staging.write(rank, x.at[i]);
-    else if (rank < count) global<T>(address)[rank] = x.at[i];
-    rank++;
-  }
-  __syncwarp();
-  if constexpr (!IS_HUGE<T>) staging.flush(Extent(address, count * sizeof(T)));
 }
 
 }  // namespace gpu::kernel

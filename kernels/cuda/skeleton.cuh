@@ -1,7 +1,7 @@
 // The loop of every kernel. The assembler writes the `Pipeline`, whose functions call the others.
 #pragma once
+#include "compact.cuh"
 #include "exact.cuh"
-#include "memory.cuh"
 #include "reduce.cuh"
 #include "scan.cuh"
 

@@ -66,12 +66,14 @@ GPU_FN Total<T, Count> warp_reduce(const Block& block, Total<T, Count> total, u6
   return total;
 }
 
-// Gives each lane the total of the lanes up to and including it. The whole warp takes part.
-template <class Op, class T> GPU_FN Total<T, u32> warp_scan(const Block& block, Total<T, u32> total, u64 index) {
+// Gives each of the first `LANES` the total of the lanes up to and including it. The whole warp takes part.
+template <class Op, u32 LANES = 32, class T>
+GPU_FN Total<T, u32> warp_scan(const Block& block, Total<T, u32> total, u64 index) {
   // This lane is the top bit.
-  const u32 present = __ballot_sync(ALL_LANES, total.count != 0) << (31 - lane_id());
+  const u32 all = __ballot_sync(ALL_LANES, total.count != 0);
+  const u32 present = lane_id() < LANES ? all << (31 - lane_id()) : 0;
 #pragma unroll
-  for (u32 step = 1; step < 32; step *= 2) {
+  for (u32 step = 1; step < LANES; step *= 2) {
     const u32 own = ~0u << (32 - step);
     const auto left = shuffle(total, lane_id() - step);
     total.value = combine<Op>(block, index, left.value, present & own >> step & ~own, total.value, present & own);

@@ -2,7 +2,7 @@
 
 use crate::kernel::Cell;
 use crate::tuning::MOST_STAGED_BYTES;
-use crate::{HEADERS, Kernel, Op, Sink, Source, Stage, Terminal};
+use crate::{HEADERS, Kernel, Op, Source, Stage, Terminal};
 
 /// The bodies of the functions of `Pipeline`, as they are written.
 #[derive(Default)]
@@ -21,9 +21,13 @@ impl Kernel {
     pub fn cuda(&self, operators: &Source) -> String {
         let mut writer = Writer::default();
         let source = writer.inputs(self);
-        let trunk = writer.stages(source, &self.plan.stages);
+        // A lone sink takes all the stages as its own, so that it can choose when to run them.
+        let alone = self.plan.sinks.len() == 1;
+        let (shared, own) = self.plan.stages.split_at(if alone { 0 } else { self.plan.stages.len() });
+        let trunk = writer.stages(source, shared);
         for sink in &self.plan.sinks {
-            writer.sink(&trunk, sink, self.plan.is_filtered(sink));
+            let stages = [own, &sink.stages].concat();
+            writer.sink(&trunk, &stages, &sink.terminal, self.plan.is_filtered(sink));
         }
         debug_assert_eq!(writer.ports, self.ports.len());
 
@@ -132,29 +136,37 @@ impl Writer {
         x
     }
 
-    fn sink(&mut self, trunk: &str, sink: &Sink, filtered: bool) {
-        let mut x = self.stages(trunk.to_owned(), &sink.stages);
-        if let Terminal::Reduce { value, combine, finish } = &sink.terminal {
+    fn sink(&mut self, trunk: &str, stages: &[Stage], terminal: &Terminal, filtered: bool) {
+        // `compact` runs the last maps itself.
+        let mut late = String::new();
+        let mut early = stages;
+        if filtered && matches!(terminal, Terminal::Store(_)) {
+            while let [rest @ .., Stage::Map(op)] = early {
+                late = format!(", {}{late}", operator(op));
+                early = rest;
+            }
+        }
+        let mut x = self.stages(trunk.to_owned(), early);
+
+        if let Terminal::Reduce { value, combine, finish } = terminal {
             let (port, combine, finish) = (self.port(), operator(combine), operator(finish));
             let reduction = format!("Reduction<{port}, {value}, {combine}>");
             self.round.push(format!("{reduction}::add(warp, {x});"));
             self.end_tile.push(format!("{reduction}::end_tile<{finish}>(block);"));
-        } else if let Some(cell) = Cell::of(&sink.terminal) {
+        } else if let Some(cell) = Cell::of(terminal) {
             self.bins(&x, cell);
         } else {
-            let stored = sink.terminal.stored();
+            let stored = terminal.stored();
             if filtered {
                 x = self.bind(format!("place<{}>(warp, {x})", self.ports + stored.len()));
             }
             for (field, ty) in stored.iter().enumerate() {
-                let items = match sink.terminal {
-                    Terminal::Unzip(_) => {
-                        format!("project({x}, [](auto x) {{ return x._{field}; }})")
-                    }
+                let items = match terminal {
+                    Terminal::Unzip(_) => format!("project({x}, [](auto x) {{ return x._{field}; }})"),
                     _ => x.clone(),
                 };
-                let port = self.port();
-                self.round.push(format!("store<{ty}, {port}>(warp, {items});"));
+                let (port, store) = (self.port(), if filtered { "compact" } else { "store" });
+                self.round.push(format!("{store}<{ty}, {port}{late}>(warp, {items});"));
             }
             self.ports += usize::from(filtered);
         }

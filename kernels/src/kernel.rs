@@ -111,6 +111,7 @@ impl Kernel {
                 kernel.ports.push(Port::Bins(cell));
             } else if plan.is_filtered(sink) {
                 kernel.looks_back = true;
+                kernel.static_shared += 8 * shape.threads;
                 kernel.add_tree(Port::Result, Layout::scalar(8));
             }
         }
@@ -143,10 +144,11 @@ impl Kernel {
         self.ports.iter().any(|port| matches!(port, Port::Scan(_) | Port::Result(_)))
     }
 
-    /// A warp's elements, and a word more on account of their alignment, in whole rows of banks.
+    /// A warp's elements, their padding and two words for their alignment, in whole rows of banks.
     fn staging(&self, element: &Type) -> usize {
         let run = layout_of(element).size * self.shape.items;
-        if run > MOST_STAGED_BYTES { 0 } else { (32 * run + 32).next_multiple_of(128) }
+        let padding = if run.is_power_of_two() { 4 * run } else { 0 };
+        if run > MOST_STAGED_BYTES { 0 } else { (32 * run + 32 + padding).next_multiple_of(128) }
     }
 
     /// Returns the bytes of their values.

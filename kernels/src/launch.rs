@@ -167,6 +167,9 @@ impl Kernel {
                 _ => *outputs.next().expect("the call has the plan's outputs"),
             };
             arguments.output = [output.address, output.len, output.mailbox];
+            if let Port::Bins(_) = port {
+                Error::unless_within("bins", output.len, i32::MAX as u64)?;
+            }
             match *port {
                 Port::Scan(words) | Port::Result(words) if tiles > 1 => {
                     arguments.scratch = scratch.tagged;
@@ -219,7 +222,7 @@ impl Kernel {
     /// to one for each lane. Returns how many blocks then fit on a multiprocessor.
     fn place_bins(&self, gpu: Gpu, len: u64, ports: &mut [PortArguments], shared: &mut u32) -> u32 {
         let mut sets = self.ports.iter().zip(ports).filter_map(|(port, arguments)| match port {
-            Port::Bins(cell) => Some((arguments.output[1] * cell.bytes() as u64, arguments)),
+            Port::Bins(cell) => Some(((arguments.output[1] + 1) * cell.bytes() as u64, arguments)),
             _ => None,
         });
         let mut resident = self.shape.resident;
@@ -232,7 +235,7 @@ impl Kernel {
                 block.saturating_sub(used) as u64 / left
             };
             let worthwhile = (len * 4 / u64::from(gpu.multiprocessors)).max(4096);
-            let fitting = |resident| room(resident).min(worthwhile) / bytes.max(1);
+            let fitting = |resident| room(resident).min(worthwhile) / bytes;
             if let Some(fewer) = (1..=resident).rev().find(|&resident| fitting(resident) > 0) {
                 resident = fewer;
                 arguments.copies = 1 << fitting(resident).min(32).ilog2();
