@@ -28,13 +28,20 @@ struct Counter {
   }
 
   static GPU_FN void merge(const Block&, const Port& port, u32 bin, u32, const Word* copies) {
-    if (const u64 sum = sum_copies<u64>(copies, port.copies)) atomicAdd(global<u64>(port.address) + bin, sum);
+    if (const u64 sum = sum_copies<u64>(copies, port.copies))
+      atomicAdd(global<u64>(port.address) + bin, sum);
   }
 };
 
-template <class T> struct Addable { using Type = T; };
-template <> struct Addable<i32> { using Type = u32; };
-template <> struct Addable<i64> { using Type = u64; };
+template <class T> struct Addable {
+  using Type = T;
+};
+template <> struct Addable<i32> {
+  using Type = u32;
+};
+template <> struct Addable<i64> {
+  using Type = u64;
+};
 
 template <class T> struct Unordered {
   using Word = typename Addable<T>::Type;
@@ -54,8 +61,12 @@ template <class T> struct Unordered {
 };
 
 // The additions that an element asks for: it is a bin, a bin and a weight, or an array of those.
-template <class Bin> GPU_FN Array<Tuple<Bin, Unit>, 1> additions(const Bin& bin) { return {{{bin}}}; }
-template <class Bin, class T> GPU_FN Array<Tuple<Bin, T>, 1> additions(const Tuple<Bin, T>& x) { return {{x}}; }
+template <class Bin> GPU_FN Array<Tuple<Bin, Unit>, 1> additions(const Bin& bin) {
+  return {{{bin}}};
+}
+template <class Bin, class T> GPU_FN Array<Tuple<Bin, T>, 1> additions(const Tuple<Bin, T>& x) {
+  return {{x}};
+}
 template <class T, usize N> GPU_FN const Array<T, N>& additions(const Array<T, N>& x) { return x; }
 
 template <u32 PORT, class Cell> struct Bins {
@@ -73,7 +84,8 @@ template <u32 PORT, class Cell> struct Bins {
     for (u32 i = threadIdx.x; i < words; i += THREADS) shared(port)[i] = 0;
   }
 
-  template <class T, Order ORDER> static GPU_FN void add(const Warp& warp, const Items<T, ORDER>& x) {
+  template <class T, Order ORDER>
+  static GPU_FN void add(const Warp& warp, const Items<T, ORDER>& x) {
     const Block& block = warp.block;
     const Port& port = block.launch.ports[PORT];
     const u32 len = port.len;
@@ -96,14 +108,16 @@ template <u32 PORT, class Cell> struct Bins {
         if (bins[k] == len) item = k / EACH, stray = addition(k)._0;
       }
       const char* message = "index out of bounds: the len is {} but the index is {}";
-      gpu_ops_report(block.launch.fault, warp.index(item), {message, nullptr, Cell::name(), 'u' | 'u' << 8, {len, stray}});
+      gpu_ops_report(block.launch.fault, warp.index(item),
+                     {message, nullptr, Cell::name(), 'u' | 'u' << 8, {len, stray}});
     } else if (port.copies) {
       u8* mine = reinterpret_cast<u8*>(shared(port) + (lane_id() & (port.copies - 1)));
       const int stride = Cell::WORDS * sizeof(Word) * port.copies;
 #pragma unroll
       for (u32 k = 0; k < ITEMS * EACH; k++) {
         if (Cell::IS_CHEAP || bins[k] >= 0) {
-          Cell::add_shared(reinterpret_cast<Word*>(mine + bins[k] * stride), port.copies, addition(k)._1);
+          Cell::add_shared(reinterpret_cast<Word*>(mine + bins[k] * stride), port.copies,
+                           addition(k)._1);
         }
       }
     } else {

@@ -1,9 +1,10 @@
-// Stores filtered elements without gaps. The whole warp takes part.
+// Stores filtered elements without gaps. The whole block takes part.
 //
 // The operators between the last filter and the store run here, once the gaps are closed: then
 // every lane has work, however few elements were kept.
 #pragma once
 #include "memory.cuh"
+#include "scan.cuh"
 
 namespace gpu::kernel {
 
@@ -42,7 +43,8 @@ struct Origins {
 };
 
 // Calls `write(byte, item)` for each item kept, with its offset in an array of `Out`.
-template <class Out, class T, class Write> GPU_FN void for_kept(const Items<T, Order::Placed>& x, Write write) {
+template <class Out, class T, class Write>
+GPU_FN void for_kept(const Items<T, Order::Placed>& x, Write write) {
   const u32 kept = opaque(x.place.kept);
   u32 byte = x.place.rank * sizeof(Out);
 #pragma unroll
@@ -54,28 +56,33 @@ template <class Out, class T, class Write> GPU_FN void for_kept(const Items<T, O
 }
 
 // Applies `Ops` and stores the results. What does not fit in the buffer is not written.
-template <class Out, u32 PORT, class... Ops, class T>
-GPU_FN void compact(const Warp& warp, const Items<T, Order::Placed>& x);
+template <class Out, u32 PORT, u32 COUNT_PORT, class... Ops, class T>
+GPU_FN void compact(const Warp& warp, const Items<T, Order::Placed>& x, Place& place);
 
-template <class Out, u32 PORT, class Op, class... Rest, class T>
-GPU_FN void map_then_compact(const Warp& warp, const Items<T, Order::Placed>& x) {
-  compact<Out, PORT, Rest...>(warp, map<Op>(warp, x));
+template <class Out, u32 PORT, u32 COUNT_PORT, class Op, class... Rest, class T>
+GPU_FN void map_then_compact(const Warp& warp, const Items<T, Order::Placed>& x, Place& place) {
+  compact<Out, PORT, COUNT_PORT, Rest...>(warp, map<Op>(warp, x), place);
 }
 
-template <class Out, u32 PORT, class... Ops, class T>
-GPU_FN void compact(const Warp& warp, const Items<T, Order::Placed>& x) {
-  const Port& port = warp.block.launch.ports[PORT];
-  u8* const address = port.address + x.place.start * sizeof(Out);
-  const u32 room = x.place.start < port.len ? min(u64(x.place.count), port.len - x.place.start) : 0;
+template <class Out, u32 PORT, u32 COUNT_PORT, class... Ops, class T>
+GPU_FN void compact(const Warp& warp, const Items<T, Order::Placed>& x, Place& place) {
+  const auto destination = [&] {
+    settle<COUNT_PORT>(warp.block, place);
+    const Port& port = warp.block.launch.ports[PORT];
+    const u32 room = place.start < port.len ? min(u64(place.count), port.len - place.start) : 0;
+    return Extent(port.address + place.start * sizeof(Out), room * sizeof(Out));
+  };
 
   if constexpr (sizeof...(Ops) > 0 && (IS_HUGE<Out> || sizeof(Out) % sizeof(T) > 0)) {
     // An element cannot wait in the place of its result.
-    map_then_compact<Out, PORT, Ops...>(warp, x);
+    map_then_compact<Out, PORT, COUNT_PORT, Ops...>(warp, x, place);
   } else if constexpr (IS_HUGE<Out>) {
+    const Extent to = destination();
     for_kept<Out>(x, [&](u32 byte, const T& item) {
-      if (byte < room * sizeof(Out)) *global<Out>(address + byte) = item;
+      if (to.begin + byte < to.end) *global<Out>(to.base + to.begin + byte) = item;
     });
   } else {
+    // All this goes on while earlier tiles publish their counts.
     const Staging<Out> staging(0);
     __syncwarp();
     for_kept<Out>(x, [&](u32 byte, const T& item) { staging.write(byte, item); });
@@ -85,11 +92,12 @@ GPU_FN void compact(const Warp& warp, const Items<T, Order::Placed>& x) {
 #pragma unroll 2
       for (u32 rank = lane_id(); rank < x.place.count; rank += 32) {
         const T item = staging.template read<T>(rank * sizeof(Out));
-        staging.write(rank * sizeof(Out), attempt_all<Out, Ops...>(warp.block, origins.index(rank), item));
+        staging.write(rank * sizeof(Out),
+                      attempt_all<Out, Ops...>(warp.block, origins.index(rank), item));
       }
     }
     __syncwarp();
-    staging.flush(Extent(address, room * sizeof(Out)));
+    staging.flush(destination());
   }
 }
 

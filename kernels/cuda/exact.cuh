@@ -18,7 +18,8 @@ template <class T, u32 N> struct Exact {
   // After a float's digits comes a word with these flags. NaN sets both.
   static constexpr u32 DIGITS = N - IS_FLOAT, PLUS_INFINITY = 1, MINUS_INFINITY = 2;
   static constexpr u32 BITS = 8 * sizeof(T), FRACTION = BITS == 32 ? 23 : 52;
-  static constexpr u64 SIGN = 1ull << (BITS - 1), HIDDEN = 1ull << FRACTION, INFINITE = SIGN - HIDDEN;
+  static constexpr u64 SIGN = 1ull << (BITS - 1), HIDDEN = 1ull << FRACTION,
+                       INFINITE = SIGN - HIDDEN;
 
   // Adds or subtracts `magnitude << shift`, from digit `i` up.
   static GPU_FN void carry(Word* sum, u32 stride, u32 i, u64 magnitude, u32 shift, bool negative) {
@@ -62,7 +63,8 @@ template <class T, u32 N> struct Exact {
     add_shared(cell(block, port, bin), 1, term);
   }
 
-  static GPU_FN void merge(const Block& block, const Port& port, u32 bin, u32 word, const Word* copies) {
+  static GPU_FN void merge(const Block& block, const Port& port, u32 bin, u32 word,
+                           const Word* copies) {
     Word* sum = cell(block, port, bin);
     if (word < DIGITS) return carry(sum, 1, word, sum_copies<u64>(copies, port.copies), 0, false);
     for (u32 i = 0; i < port.copies; i++) {
@@ -85,14 +87,17 @@ template <class T, u32 N> struct Exact {
     const bool negative = words[DIGITS - 1] >> 31;
     if constexpr (IS_FLOAT) {
       const u32 flags = words[DIGITS];
-      u64 bits = flags == MINUS_INFINITY ? SIGN | INFINITE : flags == PLUS_INFINITY ? INFINITE : INFINITE | HIDDEN / 2;
+      u64 bits = flags == MINUS_INFINITY  ? SIGN | INFINITE
+                 : flags == PLUS_INFINITY ? INFINITE
+                                          : INFINITE | HIDDEN / 2;
       if (!flags) bits = (negative ? SIGN : 0) | nearest(words, negative);
       memcpy(&place, &bits, sizeof(T));
     } else {
       place = u64(words[1]) << 32 | words[0];
       bool fits = negative == (T(-1) < T(1) && i64(place) < 0);
       for (u32 i = BITS / 32; i < DIGITS; i++) fits &= words[i] == -u32(negative);
-      if (!fits) gpu_ops_report(block.launch.fault, bin, {"attempt to add with overflow", nullptr, name()});
+      if (!fits)
+        gpu_ops_report(block.launch.fault, bin, {"attempt to add with overflow", nullptr, name()});
     }
   }
 

@@ -52,7 +52,8 @@ template <class Op, class In> GPU_FN auto attempt(const Block& block, u64 index,
   Context cx{};
   cx.index = index;
   auto y = gpu::apply(cx, Op::of(block), x);
-  if (cx.failed) [[unlikely]] gpu_ops_report(block.launch.fault, index, cx.fault);
+  if (cx.failed) [[unlikely]]
+    gpu_ops_report(block.launch.fault, index, cx.fault);
   return Outcome<decltype(y)>{y, !cx.failed};
 }
 

@@ -16,6 +16,8 @@ struct Place {
   u32 count;  // those that this warp kept,
   u32 rank;   // and of them, those before this lane's
   u32 kept;   // a bit for each of this lane's items
+  // Known when compiling. `start` is not set until it is found.
+  enum { Published, Found, Delivered } state;
 };
 
 // Hides where a mask came from. The compiler would otherwise keep each bit that it has tested for
@@ -82,7 +84,8 @@ GPU_FN auto map(const Warp& warp, const Items<T, ORDER>& x) {
   return y;
 }
 
-template <class Op, class T, Order ORDER> GPU_FN auto filter(const Warp& warp, const Items<T, ORDER>& x) {
+template <class Op, class T, Order ORDER>
+GPU_FN auto filter(const Warp& warp, const Items<T, ORDER>& x) {
   Items<T, Order::Filtered> y{};
 #pragma unroll
   for (u32 i = 0; i < ITEMS; i++) {
@@ -94,7 +97,8 @@ template <class Op, class T, Order ORDER> GPU_FN auto filter(const Warp& warp, c
   return y;
 }
 
-template <class Op, class T, Order ORDER> GPU_FN auto filter_map(const Warp& warp, const Items<T, ORDER>& x) {
+template <class Op, class T, Order ORDER>
+GPU_FN auto filter_map(const Warp& warp, const Items<T, ORDER>& x) {
   Items<decltype(Output<Op, T>{}.Some._0), Order::Filtered> y{};
 #pragma unroll
   for (u32 i = 0; i < ITEMS; i++) {

@@ -72,10 +72,10 @@ struct Block {
 
 struct Warp {
   const Block& block;
-  u32 slot;    // which of its tile's spans this is
-  u64 first;   // the span's position in the buffers
-  u32 count;   // of elements in the span
-  bool full;   // known when compiling: every span of the round is whole
+  u32 slot;   // which of its tile's spans this is
+  u64 first;  // the span's position in the buffers
+  u32 count;  // of elements in the span
+  bool full;  // known when compiling: every span of the round is whole
 
   // The source index of one of this lane's items.
   GPU_FN u64 index(u32 item) const {
@@ -93,7 +93,9 @@ template <class T, u32 OFFSET> struct Parameter {
 template <class T> constexpr u32 WORDS_IN = (sizeof(T) + 3) / 4;
 
 // Bytes, in registers.
-template <u32 N> struct Words { u32 at[N]; };
+template <u32 N> struct Words {
+  u32 at[N];
+};
 
 template <class T> GPU_FN Words<WORDS_IN<T>> to_words(const T& value) {
   Words<WORDS_IN<T>> words{};

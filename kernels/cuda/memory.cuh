@@ -61,8 +61,10 @@ template <class T, u32 PORT, u32 STAGING_OFFSET> struct Input {
   // Keeps memory busy for a later warp while this one computes or waits.
   GPU_FN void prefetch() const {
 #if __CUDA_ARCH__ >= 900
-    if (PREFETCH > 0 && warp.full && lane_id() == 0 && warp.first + PREFETCH + SPAN <= warp.block.len) {
-      asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(u64(address + PREFETCH * sizeof(T)) & ~15ull),
+    if (PREFETCH > 0 && warp.full && lane_id() == 0 &&
+        warp.first + PREFETCH + SPAN <= warp.block.len) {
+      asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(
+                       u64(address + PREFETCH * sizeof(T)) & ~15ull),
                    "n"(SPAN * sizeof(T)));
     }
 #endif
@@ -70,9 +72,12 @@ template <class T, u32 PORT, u32 STAGING_OFFSET> struct Input {
 };
 
 template <class... T> GPU_FN auto zip(const T&... x) {
-  if constexpr (sizeof...(T) == 0) return Unit{};
-  else if constexpr (sizeof...(T) == 1) return (x, ...);
-  else return Tuple<T...>{x...};
+  if constexpr (sizeof...(T) == 0)
+    return Unit{};
+  else if constexpr (sizeof...(T) == 1)
+    return (x, ...);
+  else
+    return Tuple<T...>{x...};
 }
 
 template <class... T> GPU_FN auto zip_runs(const Warp& warp, const Run<T>&... runs) {
@@ -83,7 +88,8 @@ template <class... T> GPU_FN auto zip_runs(const Warp& warp, const Run<T>&... ru
 }
 
 template <class... Inputs> GPU_FN auto load(const Warp& warp) {
-  return [&](const Inputs&... inputs) { return zip_runs(warp, inputs.finish()...); }(Inputs(warp)...);
+  return
+      [&](const Inputs&... inputs) { return zip_runs(warp, inputs.finish()...); }(Inputs(warp)...);
 }
 
 template <class T, u32 PORT> GPU_FN void store(const Warp& warp, const Items<T, Order::Source>& x) {

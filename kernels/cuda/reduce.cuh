@@ -37,7 +37,7 @@ template <u32 PORT, class T, class Op> struct Reduction {
     Total<T> total{};
     if (lane_id() < block.rounds() * WARPS) total = slots()[lane_id()];
     total = warp_reduce<Op>(block, total, block.tile * block.tile_len(), SPAN);
-    total = Level<PORT, Op, T, bool>{block}.climb(total);
+    total = Level<PORT, Op, T, bool>{block}.climb(shuffle(total, 0));
     if (block.has_last_tile() && lane_id() == 0) {
       Option<T> all{};
       if (total.count) all = {1, {total.value}};

@@ -3,7 +3,6 @@
 #include "compact.cuh"
 #include "exact.cuh"
 #include "reduce.cuh"
-#include "scan.cuh"
 
 namespace gpu::kernel {
 
@@ -17,7 +16,8 @@ template <class Pipeline> GPU_FN void run_tile(Block& block) {
     if (start + THREADS * ITEMS <= block.len) [[likely]] {
       Pipeline::round({block, slot, first, SPAN, true});
     } else {
-      Pipeline::round({block, slot, first, first < block.len ? u32(min(block.len - first, u64(SPAN))) : 0, false});
+      Pipeline::round({block, slot, first,
+                       first < block.len ? u32(min(block.len - first, u64(SPAN))) : 0, false});
     }
   }
   if (REDUCES) __syncthreads();
@@ -31,7 +31,8 @@ GPU_FN u32 next_tile(const Block& block, bool is_first) {
   // draw their tiles in order. The last draw of the launch resets the counter.
   __shared__ u32 drawn;
   __syncthreads();
-  if (threadIdx.x == 0) drawn = atomicInc(global<u32>(block.launch.zeroed), block.tiles + gridDim.x - 1);
+  if (threadIdx.x == 0)
+    drawn = atomicInc(global<u32>(block.launch.zeroed), block.tiles + gridDim.x - 1);
   __syncthreads();
   return drawn;
 }

@@ -8,9 +8,15 @@
 
 namespace gpu::kernel {
 
-template <u32 BYTES> struct alignas(BYTES) Chunk { u32 at[BYTES / 4]; };
-template <> struct Chunk<2> { u16 at; };
-template <> struct Chunk<1> { u8 at; };
+template <u32 BYTES> struct alignas(BYTES) Chunk {
+  u32 at[BYTES / 4];
+};
+template <> struct Chunk<2> {
+  u16 at;
+};
+template <> struct Chunk<1> {
+  u8 at;
+};
 
 // The widest access that divides `bytes`.
 __device__ constexpr u32 widest_access(u32 bytes) { return bytes % 16 ? bytes & -bytes : 16; }
@@ -20,9 +26,12 @@ struct Extent {
   u32 begin, end;
   u8* base;
 
-  GPU_FN Extent(u8* address, u32 bytes) : begin(u64(address) % 16), end(begin + bytes), base(address - begin) {}
+  GPU_FN Extent(u8* address, u32 bytes)
+      : begin(u64(address) % 16), end(begin + bytes), base(address - begin) {}
 
-  GPU_FN bool covers_word(u32 word) const { return ((word > 0) | (begin == 0)) & (word < end / 16); }
+  GPU_FN bool covers_word(u32 word) const {
+    return ((word > 0) | (begin == 0)) & (word < end / 16);
+  }
   // Half of the lanes take the bytes of the first word and half those of the last, if not covered.
   GPU_FN u32 edge() const { return lane_id() < 16 ? lane_id() : end / 16 * 16 + lane_id() - 16; }
   GPU_FN bool covers_edge() const {
@@ -37,7 +46,8 @@ template <class T> struct Staging {
   static constexpr u32 WORDS_PER_LANE = (RUN + 15) / 16;
   u8* memory;
 
-  GPU_FN explicit Staging(u32 offset) : memory(dynamic_shared + warp_id() * STAGING_PER_WARP + offset) {}
+  GPU_FN explicit Staging(u32 offset)
+      : memory(dynamic_shared + warp_id() * STAGING_PER_WARP + offset) {}
 
   // Runs of 2, 4 or 8 words would start in the same banks, so a word is left out after every 8.
   static __device__ constexpr u32 padded(u32 byte) {
@@ -59,7 +69,8 @@ template <class T> struct Staging {
       uint4& to = at<uint4>(16 * lane_id(), 512 * k);
 #if __CUDA_ARCH__ >= 800
       const u32 address = __cvta_generic_to_shared(&to);
-      asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(address), "l"(words + 32 * k) : "memory");
+      asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(address), "l"(words + 32 * k)
+                   : "memory");
 #else
       to = words[32 * k];
 #endif

@@ -27,10 +27,13 @@ GPU_FN T combine(const Block& block, u64 index, const T& a, bool has_a, const T&
 }
 
 template <class Op, class T, class Count>
-GPU_FN Total<T, Count> join(const Block& block, u64 index, const Total<T, Count>& a, const Total<T, Count>& b) {
+GPU_FN Total<T, Count> join(const Block& block, u64 index, const Total<T, Count>& a,
+                            const Total<T, Count>& b) {
   const T value = combine<Op>(block, index, a.value, a.count, b.value, b.count);
-  if constexpr (IS_SAME<Count, bool>) return {value, bool(a.count | b.count)};
-  else return {value, a.count + b.count};
+  if constexpr (IS_SAME<Count, bool>)
+    return {value, bool(a.count | b.count)};
+  else
+    return {value, a.count + b.count};
 }
 
 // The `value` of lane `source`, modulo 32. The whole warp takes part.
@@ -43,7 +46,8 @@ template <class T> GPU_FN T shuffle(const T& value, u32 source) {
 
 GPU_FN Unit shuffle(Unit, u32) { return {}; }
 
-template <class T, class Count> GPU_FN Total<T, Count> shuffle(const Total<T, Count>& total, u32 source) {
+template <class T, class Count>
+GPU_FN Total<T, Count> shuffle(const Total<T, Count>& total, u32 source) {
   return {shuffle(total.value, source), shuffle(total.count, source)};
 }
 
@@ -59,14 +63,16 @@ GPU_FN Total<T, Count> warp_reduce(const Block& block, Total<T, Count> total, u6
     const u32 left = (1u << step) - 1;
     const u64 index = block.index_up_to(first + (lane_id() + 2 * step) * span - 1);
     const T right = shuffle(total.value, lane_id() ^ step);
-    total.value = combine<Op>(block, index, total.value, present & left, right, present & left << step);
+    total.value =
+        combine<Op>(block, index, total.value, present & left, right, present & left << step);
     if constexpr (!IS_SAME<Count, bool>) total.count += shuffle(total.count, lane_id() ^ step);
   }
   if constexpr (IS_SAME<Count, bool>) total.count = present;
   return total;
 }
 
-// Gives each of the first `LANES` the total of the lanes up to and including it. The whole warp takes part.
+// Gives each of the first `LANES` the total of the lanes up to and including it. The whole warp
+// takes part.
 template <class Op, u32 LANES = 32, class T>
 GPU_FN Total<T, u32> warp_scan(const Block& block, Total<T, u32> total, u64 index) {
   // This lane is the top bit.
@@ -76,7 +82,8 @@ GPU_FN Total<T, u32> warp_scan(const Block& block, Total<T, u32> total, u64 inde
   for (u32 step = 1; step < LANES; step *= 2) {
     const u32 own = ~0u << (32 - step);
     const auto left = shuffle(total, lane_id() - step);
-    total.value = combine<Op>(block, index, left.value, present & own >> step & ~own, total.value, present & own);
+    total.value = combine<Op>(block, index, left.value, present & own >> step & ~own, total.value,
+                              present & own);
     if (lane_id() >= step) total.count += left.count;
   }
   return total;

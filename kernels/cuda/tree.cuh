@@ -19,7 +19,8 @@ template <u32 PORT, class T> GPU_FN void deliver(const Block& block, const T& re
   if (port.mailbox) {
     const auto words = to_words(result);
 #pragma unroll
-    for (u32 i = 0; i < WORDS_IN<T>; i++) global<volatile u64>(port.mailbox)[i] = tag(block, words.at[i]);
+    for (u32 i = 0; i < WORDS_IN<T>; i++)
+      global<volatile u64>(port.mailbox)[i] = tag(block, words.at[i]);
   }
   if (port.address) *global<T>(port.address) = result;
 }
@@ -29,66 +30,84 @@ template <u32 PORT, class Op, class T, class Count> struct Level {
   using Node = Total<T, Count>;
   static constexpr u32 VALUE_WORDS = IS_SAME<T, Unit> ? 0 : WORDS_IN<T>;
   static constexpr u32 WORDS = VALUE_WORDS + WORDS_IN<Count>;
+  static constexpr u32 STRIDE = (WORDS + NODE_ALIGN - 1) / NODE_ALIGN * NODE_ALIGN;
 
   const Block& block;
-  u8* memory = block.launch.tagged + block.launch.ports[PORT].scratch;
+  u64* memory = global<u64>(block.launch.tagged + block.launch.ports[PORT].scratch);
   u32 node = block.tile;  // the one above the tile
   u32 nodes = block.tiles;
   u64 span = block.tile_len();  // the elements below a node
 
   GPU_FN void ascend() {
     nodes = (nodes + 31) / 32;
-    memory += u64(nodes) * 32 * WORDS * 8;
+    memory += u64(nodes) * 32 * STRIDE;
     node /= 32;
     span *= 32;
   }
 
-  // Siblings' words are interleaved, so that a warp reads them together.
-  GPU_FN u8* address(u32 sibling, u32 word) const {
-    return memory + ((u64(node / 32) * WORDS + word) * 32 + sibling) * 8;
+  GPU_FN u64* words_of(u32 node) const { return memory + u64(node) * STRIDE; }
+
+  // Brings 32 later nodes into L2, or the first to read each would wait for DRAM.
+  GPU_FN void prefetch(u32 ahead) const {
+    const u32 later = node + ahead + lane_id();
+    if (later < nodes) asm volatile("prefetch.global.L2 [%0];" ::"l"(words_of(later)));
   }
 
-  // Lane 0 holds `total`.
+  // Every lane holds `total`. Each writes a word, so that whole sectors arrive at once.
   GPU_FN void publish(const Node& total) const {
     const auto value = to_words(total.value);
     const auto count = to_words(total.count);
 #pragma unroll
-    for (u32 i = 0; i < WORDS && lane_id() == 0; i++) {
-      const u64 word = tag(block, i < VALUE_WORDS ? value.at[i] : count.at[i - VALUE_WORDS]);
-      asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(address(node % 32, i)), "l"(word));
+    for (u32 first = 0; first < STRIDE; first += 32) {
+      u32 mine = 0;
+#pragma unroll
+      for (u32 i = first; i < first + 32 && i < WORDS; i++) {
+        if (i == first + lane_id())
+          mine = i < VALUE_WORDS ? value.at[i] : count.at[i - VALUE_WORDS];
+      }
+      if (first + lane_id() >= STRIDE) break;
+      asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(words_of(node) + first + lane_id()),
+                   "l"(tag(block, mine)));
     }
   }
 
-  // Waits for the node's elder siblings. Lane 0 gets their total, followed by `own`.
-  GPU_FN Node gather(const Node& own) const {
+  // Waits for the first `wanted` of the node and its siblings. Lane 0 gets their total, followed by
+  // `own`.
+  GPU_FN Node gather(u32 wanted, const Node& own) const {
     Words<WORDS_IN<T>> value{};
     Words<WORDS_IN<Count>> count{};
-    bool waiting = lane_id() < node % 32;
+    const u32 eldest = node / 32 * 32;
+    bool waiting = lane_id() < wanted;
     while (__any_sync(ALL_LANES, waiting)) {
       if (!waiting) continue;
       waiting = false;
+      u64 pair[2];
 #pragma unroll
       for (u32 i = 0; i < WORDS; i++) {
-        u64 word;
-        asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];" : "=l"(word) : "l"(address(lane_id(), i)));
-        (i < VALUE_WORDS ? value.at[i] : count.at[i - VALUE_WORDS]) = word;
-        waiting |= word >> 32 != block.launch.ticket;
+        if (i % 2 == 0) {
+          asm volatile("ld.relaxed.gpu.global.v2.u64 {%0, %1}, [%2];"
+                       : "=l"(pair[0]), "=l"(pair[1])
+                       : "l"(words_of(eldest + lane_id()) + i));
+        }
+        (i < VALUE_WORDS ? value.at[i] : count.at[i - VALUE_WORDS]) = pair[i % 2];
+        waiting |= pair[i % 2] >> 32 != block.launch.ticket;
       }
     }
-    const Node sibling = lane_id() == node % 32 ? own : Node{from_words<T>(value), from_words<Count>(count)};
-    return warp_reduce<Op>(block, sibling, node / 32 * 32 * span, span);
+    const Node sibling =
+        lane_id() == wanted ? own : Node{from_words<T>(value), from_words<Count>(count)};
+    return warp_reduce<Op>(block, sibling, eldest * span, span);
   }
 
-  // Takes the tile's total from lane 0, and publishes the highest node that the tile completes.
-  // For the last tile, lane 0 gets the total of the whole source instead.
+  // Publishes the tile's total, which every lane holds, and the nodes that the tile completes. For
+  // the last tile, returns the total of the whole source instead.
   GPU_FN Node climb(Node total) {
 #pragma unroll 1
     for (; nodes > 1; ascend()) {
-      if (node % 32 != 31 && !block.has_last_tile()) {
+      if (!block.has_last_tile()) {
         publish(total);
-        break;
+        if (node % 32 != 31) break;
       }
-      total = gather(shuffle(total, 0));
+      total = shuffle(gather(node % 32, total), 0);
     }
     return total;
   }

@@ -2,7 +2,7 @@
 
 use crate::kernel::Cell;
 use crate::tuning::MOST_STAGED_BYTES;
-use crate::{HEADERS, Kernel, Op, Source, Stage, Terminal};
+use crate::{Kernel, Op, Source, Stage, Terminal};
 
 /// The bodies of the functions of `Pipeline`, as they are written.
 #[derive(Default)]
@@ -23,7 +23,8 @@ impl Kernel {
         let source = writer.inputs(self);
         // A lone sink takes all the stages as its own, so that it can choose when to run them.
         let alone = self.plan.sinks.len() == 1;
-        let (shared, own) = self.plan.stages.split_at(if alone { 0 } else { self.plan.stages.len() });
+        let (shared, own) =
+            self.plan.stages.split_at(if alone { 0 } else { self.plan.stages.len() });
         let trunk = writer.stages(source, shared);
         for sink in &self.plan.sinks {
             let stages = [own, &sink.stages].concat();
@@ -41,6 +42,7 @@ impl Kernel {
             ("PERSISTENT", self.is_persistent().into()),
             ("REDUCES", (!writer.end_tile.is_empty()).into()),
             ("LOOKS_BACK", self.looks_back.into()),
+            ("NODE_ALIGN", self.node_align()),
             ("PARAMETER_SIZE", self.plan.parameters.size),
             ("PARAMETER_ALIGN", self.plan.parameters.align),
         ]
@@ -69,10 +71,8 @@ impl Kernel {
         if !writer.settle.is_empty() {
             entries += &entry(Self::ROUND, "128".to_owned(), &writer.settle);
         }
-        let stock =
-            if HEADERS.iter().any(|(name, _)| *name == "stages.cuh") { "stages" } else { "core" };
         format!(
-            "#include \"{stock}.cuh\"\n\nnamespace gpu {{\n{operators}}}  // namespace gpu\n\n\
+            "#include \"stages.cuh\"\n\nnamespace gpu {{\n{operators}}}  // namespace gpu\n\n\
              namespace gpu::kernel {{\n{constants}}}\n#include \"skeleton.cuh\"\n\n\
              namespace gpu::kernel {{\n\nstruct Pipeline {{\n{functions}}};\n{entries}\n\
              }}  // namespace gpu::kernel\n"
@@ -157,16 +157,23 @@ impl Writer {
             self.bins(&x, cell);
         } else {
             let stored = terminal.stored();
+            let count = self.ports + stored.len();
             if filtered {
-                x = self.bind(format!("place<{}>(warp, {x})", self.ports + stored.len()));
+                x = self.bind(format!("place<{count}>(warp, {x})"));
             }
             for (field, ty) in stored.iter().enumerate() {
                 let items = match terminal {
-                    Terminal::Unzip(_) => format!("project({x}, [](auto x) {{ return x._{field}; }})"),
+                    Terminal::Unzip(_) => {
+                        format!("project({x}, [](auto x) {{ return x._{field}; }})")
+                    }
                     _ => x.clone(),
                 };
-                let (port, store) = (self.port(), if filtered { "compact" } else { "store" });
-                self.round.push(format!("{store}<{ty}, {port}{late}>(warp, {items});"));
+                let port = self.port();
+                self.round.push(if filtered {
+                    format!("compact<{ty}, {port}, {count}{late}>(warp, {items}, {x}.place);")
+                } else {
+                    format!("store<{ty}, {port}>(warp, {items});")
+                });
             }
             self.ports += usize::from(filtered);
         }

@@ -106,13 +106,18 @@ impl Kernel {
             }
             if let Terminal::Reduce { value, .. } = &sink.terminal {
                 accumulators += layout_of(value).size;
-                kernel.add_tree(Port::Result, layout_of(value));
+                kernel.add_tree(Port::Result, layout_of(value), 1);
             } else if let Some(cell) = Cell::of(&sink.terminal) {
                 kernel.ports.push(Port::Bins(cell));
             } else if plan.is_filtered(sink) {
-                kernel.looks_back = true;
                 kernel.static_shared += 8 * shape.threads;
-                kernel.add_tree(Port::Result, Layout::scalar(8));
+                let mut stages = plan.stages.iter().chain(&sink.stages);
+                match stages.rfind(|stage| !matches!(stage, Stage::Map(_))) {
+                    // A scan counts the elements on its way.
+                    Some(Stage::Scan { .. }) => kernel.ports.push(Port::Result(0)),
+                    _ => kernel.add_tree(Port::Result, Layout::record(&[]), 8),
+                }
+                kernel.looks_back = true;
             }
         }
         let ports = kernel.ports.len() as u64;
@@ -144,6 +149,12 @@ impl Kernel {
         self.ports.iter().any(|port| matches!(port, Port::Scan(_) | Port::Result(_)))
     }
 
+    /// The words of a tile's total come in multiples of this. They are read in pairs; and those
+    /// that many blocks poll each get a sector of their own, which makes a scan a tenth faster.
+    pub(crate) fn node_align(&self) -> usize {
+        if self.looks_back { 4 } else { 2 }
+    }
+
     /// A warp's elements, their padding and two words for their alignment, in whole rows of banks.
     fn staging(&self, element: &Type) -> usize {
         let run = layout_of(element).size * self.shape.items;
@@ -157,17 +168,17 @@ impl Kernel {
         for stage in stages {
             if let Stage::Scan { value, .. } = stage {
                 self.looks_back = true;
-                self.add_tree(Port::Scan, layout_of(value));
+                self.add_tree(Port::Scan, layout_of(value), 8);
                 bytes += layout_of(value).size;
             }
         }
         bytes
     }
 
-    /// A node holds the value, and at most a count and a flag beside it.
-    fn add_tree(&mut self, port: fn(usize) -> Port, value: Layout) {
-        let node = Layout::record(&[value, Layout::scalar(8), Layout::scalar(1)]);
-        self.static_shared += 32 * node.size + node.align;
-        self.ports.push(port(mailbox_words(value.size) + 2));
+    /// A node holds a value, and a count of so many bytes.
+    fn add_tree(&mut self, port: fn(usize) -> Port, value: Layout, count: usize) {
+        let total = Layout::record(&[value, Layout::scalar(8)]);
+        self.static_shared += 32 * total.size + total.align;
+        self.ports.push(port(mailbox_words(value.size) + mailbox_words(count)));
     }
 }

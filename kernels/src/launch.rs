@@ -173,7 +173,8 @@ impl Kernel {
             match *port {
                 Port::Scan(words) | Port::Result(words) if tiles > 1 => {
                     arguments.scratch = scratch.tagged;
-                    scratch.tagged += (tree_nodes(tiles) * 8 * words as u64).next_multiple_of(128);
+                    scratch.tagged +=
+                        tree_nodes(tiles) * 8 * words.next_multiple_of(self.node_align()) as u64;
                 }
                 Port::Bins(cell @ Cell::Exact(_)) => {
                     arguments.scratch = scratch.zeroed;

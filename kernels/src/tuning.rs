@@ -1,7 +1,7 @@
 //! How a kernel divides its work.
 
 use crate::plan::layout_of;
-use crate::{Plan, Stage, Terminal};
+use crate::{Layout, Plan, Sink, Stage, Terminal};
 
 /// How a kernel divides its work. It changes no result but the rounding of float scans.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,37 +19,73 @@ pub struct Shape {
 /// The most that a thread moves through shared memory; larger elements are accessed in place.
 pub(crate) const MOST_STAGED_BYTES: usize = 256;
 
+/// The most that a block moves through shared memory at once, so that it fits on every GPU.
+const MOST_BLOCK_BYTES: usize = 32 * 1024;
+
+// Times are in microseconds, for 1 GiB of floats on an H100.
+
+/// 719, the copy rate, like all from 128 to 512 threads and 16 to 128 bytes to a thread.
+const MAP: Tuned = Tuned { run: 31, threads: 256, most_items: 16, resident: 1, prefetch: 0 };
+/// 352. With 16 bytes to a thread, 383. One block covers a small input.
+const REDUCE: Tuned = Tuned { run: 64, threads: 256, most_items: 16, resident: 1, prefetch: 0 };
+/// A store and three reductions: 732, and 743 with 256 threads. 256 bins: 365.
+const WIDE: Tuned = Tuned { run: 64, threads: 512, most_items: 16, resident: 2, prefetch: 0 };
+/// Atomics set the pace, and more items only make more code.
+const SCATTER: Tuned = Tuned { most_items: 4, ..WIDE };
+/// A scan: 724; 753 with 16 items, 748 with a prefetch of 6 MiB, and over 820 with none. A filter:
+/// 535; 594 with 16 items.
+const LOOK_BACK: Tuned =
+    Tuned { run: 128, threads: 256, most_items: 32, resident: 4, prefetch: 4 << 20 };
+/// The compiler gives each byte of an array a register. 127 of them: 712, and 856 if it may.
+const BYTES: Tuned = Tuned { threads: 128, resident: 5, ..MAP };
+
+#[derive(Clone, Copy)]
+struct Tuned {
+    /// The most bytes of a thread's items.
+    run: usize,
+    threads: usize,
+    most_items: usize,
+    resident: usize,
+    prefetch: usize,
+}
+
 impl Shape {
     /// The shape that measured best for plans like this one.
     pub fn of(plan: &Plan) -> Self {
-        let terminals = || plan.sinks.iter().map(|sink| &sink.terminal);
-        let stages = || plan.stages.iter().chain(plan.sinks.iter().flat_map(|sink| &sink.stages));
-        let size = |ty| layout_of(ty).size;
-        let scanned = || {
-            stages().filter_map(|stage| match stage {
-                Stage::Scan { value, .. } => Some(value),
-                _ => None,
-            })
-        };
-        let read: usize = plan.inputs.iter().map(size).sum();
-        let written: usize = terminals().flat_map(Terminal::stored).map(size).sum();
-        let widest = scanned().map(size).chain([read, written, 1]).max().unwrap_or(1);
-        let items_in = |bytes: usize| 1 << (bytes / widest).clamp(1, 32).ilog2();
+        let any_sink = |is: fn(&Terminal) -> bool| plan.sinks.iter().any(|sink| is(&sink.terminal));
+        let stages = plan.stages.iter().chain(plan.sinks.iter().flat_map(|sink| &sink.stages));
+        let scanned = stages.filter_map(|stage| match stage {
+            Stage::Scan { value, .. } => Some(layout_of(value).size),
+            _ => None,
+        });
+        let scanned = scanned.max();
+        let stored = plan.sinks.iter().flat_map(|sink| sink.terminal.stored());
+        let buffers: Vec<_> = plan.inputs.iter().chain(stored).map(layout_of).collect();
+        let (read, written) = buffers.split_at(plan.inputs.len());
+        let bytes = |side: &[Layout]| side.iter().map(|element| element.size).sum::<usize>();
+        let widest = bytes(read).max(bytes(written)).max(scanned.unwrap_or(1));
 
-        let compacts = plan
-            .sinks
-            .iter()
-            .any(|sink| plan.is_filtered(sink) && !sink.terminal.stored().is_empty());
-        let bins = terminals().any(|t| matches!(t, Terminal::Count | Terminal::ScatterAdd { .. }));
-        let reduces = terminals().any(|t| matches!(t, Terminal::Reduce { .. }));
-        if compacts || scanned().next().is_some() {
-            Self { threads: 256, items: items_in(128), resident: 1, prefetch: 0 }
-        } else if bins {
-            Self { threads: 512, items: items_in(64).min(16), resident: 2, prefetch: 0 }
-        } else if reduces {
-            Self { threads: 256, items: items_in(64).min(16), resident: 1, prefetch: 0 }
+        let compacts = |sink: &Sink| plan.is_filtered(sink) && !sink.terminal.stored().is_empty();
+        let tuned = if scanned.is_some() || plan.sinks.iter().any(compacts) {
+            LOOK_BACK
+        } else if any_sink(|terminal| matches!(terminal, Terminal::ScatterAdd { .. })) {
+            SCATTER
+        } else if any_sink(|terminal| matches!(terminal, Terminal::Count)) {
+            WIDE
+        } else if any_sink(|terminal| matches!(terminal, Terminal::Reduce { .. })) {
+            if written.is_empty() { REDUCE } else { WIDE }
+        } else if buffers.iter().any(|element| element.align == 1 && element.size > 96) {
+            BYTES
         } else {
-            Self { threads: 256, items: items_in(31), resident: 1, prefetch: 0 }
+            MAP
+        };
+
+        let mut items = 1 << (tuned.run / widest).clamp(1, tuned.most_items).ilog2();
+        // Runs of whole 4-byte words are staged faster: for elements of 17 bytes, 719 against 791.
+        while items * widest <= 48 && items < 4 && buffers.iter().any(|x| x.size * items % 4 != 0) {
+            items *= 2;
         }
+        let threads = 1 << (MOST_BLOCK_BYTES / (items * widest)).clamp(32, tuned.threads).ilog2();
+        Self { threads, items, resident: tuned.resident, prefetch: tuned.prefetch }
     }
 }
