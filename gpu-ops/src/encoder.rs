@@ -35,7 +35,8 @@ impl Encoder {
         self.borrowed.push(cell.clone());
     }
 
-    pub(crate) fn bytes(&self) -> &[u8] {
+    /// What has been written.
+    pub fn bytes(&self) -> &[u8] {
         &self.bytes
     }
 

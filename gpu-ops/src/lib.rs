@@ -23,13 +23,16 @@ mod data;
 mod device;
 mod encoder;
 mod error;
+mod foreign;
 #[doc(hidden)]
 pub mod guard;
 mod number;
 mod operator;
+pub mod ops;
 mod pipeline;
 pub mod stages;
 mod value;
+pub mod vector;
 
 pub use data::{Buffer, Scalar, Slice, SliceMut};
 pub use device::Device;
