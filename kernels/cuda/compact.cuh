@@ -21,11 +21,9 @@ GPU_FN Out attempt_all(const Block& block, u64 index, const T& x) {
 // the search if nothing asks for the index.
 struct Origins {
   const Warp& warp;
-  uint2* lanes;
+  uint2* lanes = shared_array<uint2, THREADS, Origins>() + 32 * warp_id();
 
   GPU_FN Origins(const Warp& warp, const Place& place) : warp(warp) {
-    __shared__ uint2 all[WARPS][32];
-    lanes = all[warp_id()];
     lanes[lane_id()] = {place.rank, place.kept};
   }
 

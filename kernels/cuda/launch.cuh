@@ -41,6 +41,12 @@ extern __shared__ __align__(128) u8 dynamic_shared[];
 
 template <class T> GPU_FN T* global(u8* address) { return reinterpret_cast<T*>(address); }
 
+// Static shared memory, one array for each `Owner`. Bytes, because `T` may have a constructor.
+template <class T, u32 N, class Owner> GPU_FN T* shared_array() {
+  __shared__ alignas(T) u8 bytes[N * sizeof(T)];
+  return reinterpret_cast<T*>(bytes);
+}
+
 GPU_FN u32 lane_id() { return threadIdx.x % 32; }
 GPU_FN u32 warp_id() { return threadIdx.x / 32; }
 

@@ -8,10 +8,7 @@ namespace gpu::kernel {
 
 template <u32 PORT, class T, class Op> struct Reduction {
   // One for each span of a tile.
-  static GPU_FN Total<T>* slots() {
-    __shared__ Total<T> totals[32];
-    return totals;
-  }
+  static GPU_FN Total<T>* slots() { return shared_array<Total<T>, 32, Reduction>(); }
 
   template <u32 FIRST, u32 COUNT, Order ORDER>
   static GPU_FN Total<T> pairwise(const Warp& warp, const Items<T, ORDER>& x) {

@@ -15,10 +15,7 @@ template <u32 PORT, class Op, class T, class Count> struct LookBack {
   static constexpr u32 LEVELS = 7;
 
   // Each warp's total, and then the total before it in the tile.
-  static GPU_FN Total<T, u32>* warps() {
-    __shared__ Total<T, u32> totals[WARPS];
-    return totals;
-  }
+  static GPU_FN Total<T, u32>* warps() { return shared_array<Total<T, u32>, WARPS, LookBack>(); }
 
   // A fault here is blamed on the tile's end. The element that causes it fails too, and is lower.
   static GPU_FN u64 blamed(const Block& block) {
@@ -55,7 +52,7 @@ template <u32 PORT, class Op, class T, class Count> struct LookBack {
   // Returns the total before this warp. The warps share out the parts of it, latest first: the
   // tile's own group, whole recent groups tile by tile, and then a part for each higher level.
   static GPU_FN Node wait(const Block& block) {
-    __shared__ Node parts[RECENT_GROUPS + LEVELS];
+    Node* parts = shared_array<Node, RECENT_GROUPS + LEVELS, LookBack>();
     const u32 recent = min(RECENT_GROUPS, block.tile / 32);
     const u32 count = recent + (36 - __clz((block.tile - 32 * recent) | 1)) / 5;
 #pragma unroll 1

@@ -49,7 +49,7 @@ fn text(bytes: &[u8]) -> String {
     String::from_utf8_lossy(&bytes[..len]).into_owned()
 }
 
-/// Does what `format!` does. A placeholder without a value stays as it is.
+/// Does what `format!` does. A value that the device could not record shows as `?`.
 fn fill(mut format: &str, mut values: impl Iterator<Item = (u8, u64)>) -> String {
     let mut out = String::new();
     while let Some(brace) = format.find(['{', '}']) {
@@ -62,7 +62,7 @@ fn fill(mut format: &str, mut values: impl Iterator<Item = (u8, u64)>) -> String
             let Some(end) = format.find('}') else { break };
             let spec = format[..end].split_once(':').map_or("", |(_, spec)| spec);
             let shown = values.next().and_then(|(kind, bits)| show(kind, bits, spec));
-            out += shown.as_deref().unwrap_or(&format[..=end]);
+            out += shown.as_deref().unwrap_or("?");
             end + 1
         };
         format = &format[taken..];
@@ -70,7 +70,7 @@ fn fill(mut format: &str, mut values: impl Iterator<Item = (u8, u64)>) -> String
     out + format
 }
 
-/// Honours a precision, `?`, `e` and the radixes, but no padding.
+/// Honours a precision, `?`, `e` and the radixes of unsigned numbers, but no padding.
 fn show(kind: u8, bits: u64, spec: &str) -> Option<String> {
     fn float<F>(x: F, spec: &str) -> String
     where
@@ -85,7 +85,7 @@ fn show(kind: u8, bits: u64, spec: &str) -> Option<String> {
             (None, _) => format!("{x}"),
         }
     }
-    Some(match (kind, spec) {
+    Some(match (kind, spec.trim_end_matches('?')) {
         (b'u', "x") => format!("{bits:x}"),
         (b'u', "#x") => format!("{bits:#x}"),
         (b'u', "b") => format!("{bits:b}"),
@@ -109,7 +109,7 @@ mod tests {
         let values = [(b'i', -3_i64 as u64), (b'f', x.to_bits().into()), (b'd', y.to_bits())];
         assert_eq!(
             fill("{{é}} {} {x:?} {:.2} {}", values.into_iter()),
-            format!("{{é}} {} {x:?} {y:.2} {{}}", -3)
+            format!("{{é}} {} {x:?} {y:.2} ?", -3)
         );
         assert_eq!(fill("cut off at {:", values.into_iter()), "cut off at {:");
     }

@@ -1,0 +1,72 @@
+//! The commands for working on gpu-ops. `cargo xtask` lists them.
+
+mod build_times;
+mod bundle;
+mod shell;
+
+use gpu_ops_kernels::{Error, Nvrtc};
+use shell::{Result, cargo, run};
+use std::env;
+use std::process::{Command, ExitCode};
+
+const USAGE: &str = "\
+Usage: cargo xtask <command>
+
+  demo [arguments]     run the main example
+  test [arguments]     run the tests; on a machine with a GPU, add `-- --include-ignored`
+  bench [workloads]    time gpu-ops and its peers on this machine
+  build-times          time a clean build of the first example, and a rebuild after an edit
+  bundle               fill target/bundle/ with the tests and benchmarks, for a machine without Rust
+  nvrtc                print where NVRTC is
+
+Each fetches NVIDIA's NVRTC package with pip if it finds none.";
+
+fn main() -> ExitCode {
+    let arguments: Vec<String> = env::args().skip(1).collect();
+    let task: fn(&[String]) -> Result = match arguments.as_slice() {
+        [name, ..] if name == "demo" => demo,
+        [name, ..] if name == "test" => test,
+        [name, ..] if name == "bench" => bundle::bench,
+        [name] if name == "build-times" => |_| build_times::measure(),
+        [name] if name == "bundle" => |_| bundle::fill(),
+        [name] if name == "nvrtc" => |_| print_nvrtc(),
+        _ => {
+            eprintln!("{USAGE}");
+            return ExitCode::from(2);
+        }
+    };
+    match fetch_nvrtc().and_then(|()| task(&arguments[1..])) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn demo(arguments: &[String]) -> Result {
+    run(cargo("run").args(["--release", "--example", "mandelbrot", "--"]).args(arguments))
+}
+
+fn test(arguments: &[String]) -> Result {
+    run(cargo("test").args(["--workspace", "--all-features"]).args(arguments))
+}
+
+fn print_nvrtc() -> Result {
+    println!("{}", Nvrtc::find()?.path().display());
+    Ok(())
+}
+
+/// Installs NVRTC into the user's cache, unless there is one or the user has said where it is.
+fn fetch_nvrtc() -> Result {
+    if let (Err(Error::NvrtcMissing { searched }), Some(folder)) =
+        (Nvrtc::find(), Nvrtc::install_folder())
+        && searched.iter().any(|place| place.starts_with(&folder))
+    {
+        eprintln!("Fetching {} into {}", Nvrtc::PACKAGE, folder.display());
+        let pip = ["-m", "pip", "install", "--no-deps", "--upgrade", "--only-binary=:all:"];
+        run(Command::new("python3").args(pip).arg(Nvrtc::PACKAGE).arg("--target").arg(folder))?;
+    }
+    Nvrtc::find()?;
+    Ok(())
+}
