@@ -4,8 +4,6 @@
 //! `cuda` writes that as C++. `translator` runs them on demand. `carrier` takes translations from
 //! one macro call to another, and `expand` writes each macro's Rust.
 
-#![allow(dead_code, unused_imports)]
-
 mod carrier;
 mod cuda;
 mod expand;
@@ -14,6 +12,7 @@ mod front;
 mod infer;
 mod ir;
 mod library;
+mod pipeline;
 mod translator;
 
 use proc_macro::TokenStream;
@@ -43,6 +42,19 @@ pub fn gpu_operator(args: TokenStream, item: TokenStream) -> TokenStream {
     expand::attribute("gpu_operator", args.into(), item.into()).into()
 }
 
+/// Fuses stages into a pipeline, and compiles its kernel during the build.
+#[proc_macro]
+pub fn pipeline(input: TokenStream) -> TokenStream {
+    pipeline::expand(input.into()).into()
+}
+
+/// The end of a pipeline's walk through carriers.
+#[doc(hidden)]
+#[proc_macro]
+pub fn fuse(input: TokenStream) -> TokenStream {
+    pipeline::resume(input.into()).into()
+}
+
 /// The end of an attribute's walk through carriers.
 #[doc(hidden)]
 #[proc_macro]
@@ -50,11 +62,11 @@ pub fn close(input: TokenStream) -> TokenStream {
     expand::resume(input.into()).into()
 }
 
-/// An operator's struct, with its impl.
+/// Translates items that rustc has in another form, and defines their carriers.
 #[doc(hidden)]
 #[proc_macro]
-pub fn join_operator(input: TokenStream) -> TokenStream {
-    expand::join_operator(input.into()).into()
+pub fn translate(input: TokenStream) -> TokenStream {
+    expand::translate(input.into()).into()
 }
 
 /// The CUDA for a type that the translator has built in.

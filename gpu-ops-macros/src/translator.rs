@@ -5,8 +5,8 @@ use crate::cuda::{self, Reach};
 use crate::front::{self, Env, Outline, Role, Unit};
 use crate::infer::Solver;
 use crate::ir::{
-    Body, Callee, Code, Constant, Def, Head, Item, Name, Overflow, Owner, Predicate, Program, Ty,
-    Walk, evaluate, named_in,
+    Body, Callee, Code, Constant, Def, Head, Item, Name, Overflow, Owner, Program, Ty, Walk,
+    evaluate, named_in,
 };
 use crate::library::{Cache, Library};
 use gpu_ops_kernels::Piece;
@@ -105,36 +105,6 @@ impl<'a> Translator<'a> {
         let mut env = Env::new(self, self.unit, 0);
         env.add_params(generics);
         env.expression_type(ty)
-    }
-
-    /// What an operator gives for an input, or `None` if it does not take it.
-    pub fn output_of(&self, operator: &Ty, input: &Ty) -> Option<Ty> {
-        let mut solver = Solver::new(self, &[]);
-        let output = solver.normalize(
-            &Ty::Con(
-                Head::Assoc(Name::new("Operator_Output")),
-                vec![operator.clone(), input.clone()],
-            ),
-            Span::call_site(),
-        );
-        solver.settle();
-        Some(solver.table.resolve(&output))
-            .filter(|output| solver.failed.is_empty() && output.is_closed())
-    }
-
-    /// What an operator takes, with `Ty::HOLE` wherever it is generic.
-    pub fn input_of(&self, operator: &Ty) -> Option<Ty> {
-        fn holes(ty: &Ty) -> Ty {
-            if let Ty::Var(_) = ty { Ty::HOLE } else { ty.map_args(holes) }
-        }
-        let mut solver = Solver::new(self, &[]);
-        let input = solver.fresh();
-        solver.require(
-            Predicate::new(Name::new("Operator"), vec![operator.clone(), input.clone()]),
-            Span::call_site(),
-        );
-        solver.settle();
-        solver.failed.is_empty().then(|| holes(&solver.table.resolve(&input)))
     }
 
     /// The CUDA for these types, and for those of them that are operators.
@@ -253,10 +223,16 @@ impl<'a> Translator<'a> {
     }
 
     fn user_impls(&self) -> impl Iterator<Item = Rc<Item>> {
-        self.impls
-            .iter()
-            .filter(|name| !self.declaring.borrow().contains(name))
-            .map(|name| self.item(*name))
+        // A closure stage's impl names what its body returns, so that body must not ask for it.
+        let is_ready = |name: &&Name| {
+            let declaring = self.declaring.borrow();
+            let is_closure = || {
+                matches!(self.unit.outlines.get(name), Some((syn::Item::Impl(it), _))
+                    if front::Options::of(&it.attrs).operator.is_some_and(|it| it == "closure"))
+            };
+            declaring.is_empty() || !(declaring.contains(name) || is_closure())
+        };
+        self.impls.iter().filter(is_ready).map(|name| self.item(*name))
     }
 }
 

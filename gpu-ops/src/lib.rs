@@ -37,7 +37,7 @@ pub mod vector;
 pub use data::{Buffer, Scalar, Slice, SliceMut};
 pub use device::Device;
 pub use error::{Error, Fault, Result};
-pub use gpu_ops_macros::{gpu, gpu_operator};
+pub use gpu_ops_macros::{gpu, gpu_operator, pipeline};
 pub use number::{Float, Number};
 pub use operator::{Context, Operator};
 pub use pipeline::{Elementwise, Fused, Output, Pipeline, Remainder, Sink, Stage, ToHost};
@@ -46,6 +46,7 @@ pub use value::{Element, Value};
 /// The names that nearly every program uses.
 pub mod prelude {
     pub use crate::{Buffer, Device, Element, Float, Pipeline, Scalar, ToHost, gpu, gpu_operator};
+    pub use gpu_ops_macros::pipeline;
 }
 
 /// The bounds on [`Pipeline`]'s methods and on the stock stages, for generic code.
@@ -65,7 +66,7 @@ pub mod __private {
     pub use crate::guard;
     pub use crate::pipeline::{Description, Embedded, Flow, Mode, Run, Targets};
     pub use gpu_ops_kernels::{Layout, Piece, Source, Type, const_id, type_id};
-    pub use gpu_ops_macros::{close, join_operator};
+    pub use gpu_ops_macros::{close, fuse, translate};
 }
 
 /// Locks data that no panic can leave half changed.

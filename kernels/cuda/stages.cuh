@@ -7,14 +7,6 @@ namespace gpu {
 // Two operators as one, where a pipeline is the argument of another stage.
 template <class A, class B> struct Then { A _0; B _1; };
 
-template <class A, class B, class In> struct Operator_call<Then<A, B>, In> {
-  static GPU_FN auto call(Context& cx, Then<A, B>* self, In x, Context*) {
-    auto middle = apply(cx, self->_0, x);
-    using Out = decltype(apply(cx, self->_1, middle));
-    return cx.failed ? Out{} : apply(cx, self->_1, middle);
-  }
-};
-
 // Pairs each element with the result of an earlier kernel.
 template <class T> struct With { const T* result; };
 

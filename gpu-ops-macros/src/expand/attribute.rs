@@ -77,8 +77,7 @@ fn handover(ident: &Ident) -> Ident {
 }
 
 fn operator_struct(item: syn::ItemStruct) -> TokenStream {
-    let rule =
-        quote!(($($impl_:tt)*) => { ::gpu_ops::__private::join_operator! { #item $($impl_)* } });
+    let rule = quote!(($($impl_:tt)*) => { ::gpu_ops::__private::translate! { #item $($impl_)* } });
     let carrier = define_macro("struct", rule, &syn::Visibility::Inherited, &handover(&item.ident));
     let item = for_rustc(Item::Struct(item));
     quote!(#item #carrier)
@@ -93,8 +92,8 @@ fn operator_impl(item: syn::ItemImpl) -> TokenStream {
     quote!(#host #(#name! { #device })*)
 }
 
-/// Translates a struct together with its impl. rustc has both already.
-pub fn join_operator(input: TokenStream) -> TokenStream {
+/// Translates items that rustc has already, such as an operator's struct and its impl.
+pub fn translate(input: TokenStream) -> TokenStream {
     syn::parse2::<syn::File>(input).map_or_else(
         |error| error.to_compile_error(),
         |file| finish(file.items, true, Carried::default()),

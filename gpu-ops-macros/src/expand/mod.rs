@@ -11,7 +11,7 @@ mod identity;
 mod operator;
 mod value;
 
-pub use attribute::{attribute, join_operator};
+pub use attribute::{attribute, translate};
 pub use close::{Outcome, close, resume};
 pub use operator::closure_stage;
 pub use value::library_value;

@@ -1,12 +1,14 @@
 //! Adding elements up by bin.
 
 use crate::cpu::{Bins, Items, Plain, Tile, Tiling};
+use crate::gpu;
 use crate::pipeline::{AddsTo, Description, Item, Mode, New, Nothing, Run, Shape, Targets};
 use crate::{Buffer, Element, Result, Sink};
 use gpu_ops_kernels::{ExactSum, Term};
 use std::ops::Add;
 
 /// Takes bin numbers, and counts each in a buffer of `len` bins. A bin beyond them is a fault.
+#[gpu(builtin = "CountBins")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct CountBins {
     /// The number of bins.
@@ -19,6 +21,7 @@ pub struct CountBins {
 /// run. A cell beyond the grid is a fault, and so is an integer sum that does not fit.
 ///
 /// `run` starts from a grid of zeros, and `run_into` adds to the one that it is given.
+#[gpu(builtin = "ScatterAdd")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ScatterAdd {
     /// The number of cells.
@@ -26,15 +29,12 @@ pub struct ScatterAdd {
 }
 
 /// A faster [`ScatterAdd`], whose floats add in any order and whose integers wrap.
+#[gpu(builtin = "UnorderedScatterAdd")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct UnorderedScatterAdd {
     /// The number of cells.
     pub len: usize,
 }
-
-builtin!(CountBins { len: usize });
-builtin!(ScatterAdd { len: usize });
-builtin!(UnorderedScatterAdd { len: usize });
 
 /// The number of a bin or a cell.
 #[diagnostic::on_unimplemented(

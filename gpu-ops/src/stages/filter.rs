@@ -1,19 +1,19 @@
 //! Dropping elements.
 
 use crate::cpu::{Items, Tile, Tiling, context, items};
+use crate::gpu;
 use crate::pipeline::{Description, Filtered, Item, Shape};
 use crate::{Operator, Stage, Value};
 
 /// Keeps, in order, the elements for which an operator returns `true`.
+#[gpu(builtin = "Filter")]
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Filter<Predicate>(pub Predicate);
 
 /// Keeps, in order, the value of each `Some` that an operator returns.
+#[gpu(builtin = "FilterMap")]
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct FilterMap<Op>(pub Op);
-
-builtin!(Filter<P> { 0: P });
-builtin!(FilterMap<Op> { 0: Op });
 
 /// What a filter's predicate returns.
 #[diagnostic::on_unimplemented(

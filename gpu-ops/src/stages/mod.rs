@@ -2,42 +2,40 @@
 //!
 //! They are not in the prelude, so that a type of yours may have the same name.
 
-/// Implements `Value` for a stage that the plan knows by name, as a record of its fields.
-macro_rules! builtin {
-    ($name:ident $(<$($T:ident),*>)? { $($field:tt: $ty:ty),* }) => {
-        // SAFETY: the plan finds these fields by the same rule of layout.
-        unsafe impl<$($($T: $crate::Value),*)?> $crate::Value for $name<$($($T),*)?> {
-            const ID: u64 = gpu_ops_kernels::type_id(stringify!($name), &[$($($T::ID),*)?]);
-            const LAYOUT: gpu_ops_kernels::Layout =
-                gpu_ops_kernels::Layout::record(&[$(<$ty as $crate::Value>::LAYOUT),*]);
+/// Defines unit structs that stand for other stages.
+macro_rules! stock_sinks {
+    ($($(#[$doc:meta])* $name:ident = $body:ty = $value:expr;)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+        pub struct $name;
 
-            fn describe(_source: &mut gpu_ops_kernels::Source) -> gpu_ops_kernels::Type {
-                let arguments = vec![$($($T::describe(_source)),*)?];
-                gpu_ops_kernels::Type::named(stringify!($name), arguments, Self::LAYOUT)
-            }
-
-            #[inline]
-            fn encode(&self, out: &mut $crate::encoder::Encoder) {
-                out.record(Self::LAYOUT, |_out| { $($crate::Value::encode(&self.$field, _out);)* });
-            }
-        }
-    };
+        crate::__forward!(sink [] $name = $body, |_this| &$value);
+        gpu_ops_macros::translate!(pub type $name = $body;);
+    )*};
 }
 
 mod bins;
 mod filter;
 mod fork;
+mod generators;
+mod histogram;
+mod moments;
 mod reduce;
 mod scan;
 mod store;
+mod summary;
 mod then;
 mod with;
 
 pub(crate) use bins::Weight;
 pub use bins::{CountBins, ScatterAdd, UnorderedScatterAdd};
 pub use filter::{Filter, FilterMap};
+pub use generators::{Grid, Indices, Linspace};
+pub use histogram::{Histogram, WeightedHistogram};
+pub use moments::{Moments, Spread};
 pub use reduce::{Reduce, ReduceThen};
 pub use scan::{ExclusiveScan, Scan};
 pub use store::Store;
+pub use summary::{AllTrue, AnyTrue, ArgMax, ArgMin, Count, Max, Min, Plus, Total, TotalF64};
 pub use then::Then;
 pub use with::With;

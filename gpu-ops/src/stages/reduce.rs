@@ -2,6 +2,7 @@
 
 use crate::cpu::{Block, Items, Tile, Tiling, context, reduce_sparse};
 use crate::data::{Readable, write_result};
+use crate::gpu;
 use crate::pipeline::{Description, Item, Mode, Nothing, Run, Shape, Targets, claim};
 use crate::{Operator, Result, Scalar, Sink, Value};
 use std::sync::OnceLock;
@@ -10,15 +11,14 @@ use std::sync::OnceLock;
 ///
 /// The operator need not commute, and needs no identity. How values associate depends only on their
 /// positions in the input, so the result has the same bits on every device and in every run.
+#[gpu(builtin = "Reduce")]
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Reduce<Op>(pub Op);
 
 /// A [`Reduce`] whose `Option` goes through a last operator, on the device.
+#[gpu(builtin = "ReduceThen")]
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct ReduceThen<Op, Finish>(pub Op, pub Finish);
-
-builtin!(Reduce<Op> { 0: Op });
-builtin!(ReduceThen<Op, Finish> { 0: Op, 1: Finish });
 
 /// An operator that makes one `T` of two.
 #[diagnostic::on_unimplemented(

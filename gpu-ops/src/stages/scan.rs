@@ -3,23 +3,23 @@
 use super::reduce::Combines;
 use crate::Stage;
 use crate::cpu::{Block, Items, Relay, Tile, Tiling, combine};
+use crate::gpu;
 use crate::pipeline::{Description, Item, Shape};
 
 /// Replaces each element with the combination of all up to and including it.
 ///
 /// The operator takes two arguments and must be associative; it need not commute. Every run on a
 /// device gives the same bits, but the CPU and a GPU may round floats differently.
+#[gpu(builtin = "Scan")]
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Scan<Op>(pub Op);
 
 /// Replaces each element with the combination of a first value and all the elements before it.
 ///
 /// `ExclusiveScan(Plus, 0)` turns sizes into offsets. See [`Scan`] for the operator.
+#[gpu(builtin = "ExclusiveScan")]
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct ExclusiveScan<Op, T>(pub Op, pub T);
-
-builtin!(Scan<Op> { 0: Op });
-builtin!(ExclusiveScan<Op, T> { 0: Op, 1: T });
 
 /// Reduces the tile first, so that the next need not wait for the serial part.
 #[inline(always)]

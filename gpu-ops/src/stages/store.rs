@@ -3,6 +3,7 @@
 use super::{ExclusiveScan, Filter, FilterMap, Scan, With};
 use crate::cpu::{Block, Items, Relay, Tile, Tiling, present};
 use crate::data::{host, write_result};
+use crate::gpu;
 use crate::pipeline::{
     Addresses, Description, Elementwise, Mode, Run, Shape, Storable, Stores, Targets, claim,
 };
@@ -13,10 +14,9 @@ use std::mem::MaybeUninit;
 ///
 /// A pipeline that does not end in a sink stores by itself, so this is needed only beside other
 /// sinks, as in `(Store, Total)`.
+#[gpu(builtin = "Store")]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Store;
-
-builtin!(Store {});
 
 /// Where a store on the CPU writes.
 pub struct Storing {

@@ -1,22 +1,29 @@
 //! One stage after another.
 
 use crate::cpu::{Items, Tile, Tiling};
+use crate::gpu;
 use crate::pipeline::{Description, Generator, Mode, Run, Shape, Targets};
-use crate::{Context, Operator, Result, Sink, Stage};
+use crate::{Result, Sink, Stage};
 
-/// `A`, then `B`. `pipeline!` builds its list of stages out of these.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Then<A, B>(pub A, pub B);
+pub use operator::Then;
 
-builtin!(Then<A, B> { 0: A, 1: B });
+#[gpu]
+mod operator {
+    use gpu_ops::{Context, Operator};
 
-// SAFETY: `stages.cuh` calls one after the other too.
-unsafe impl<In, A: Operator<In>, B: Operator<A::Output>> Operator<In> for Then<A, B> {
-    type Output = B::Output;
+    /// `A`, then `B`. `pipeline!` builds its list of stages out of these.
+    #[gpu(builtin = "Then")]
+    #[derive(Clone, Copy, Debug, Default, PartialEq)]
+    pub struct Then<A, B>(pub A, pub B);
 
-    #[inline(always)]
-    fn call(&self, x: In, context: &mut Context) -> B::Output {
-        self.1.call(self.0.call(x, context), context)
+    // SAFETY: the device runs the translation of this impl.
+    unsafe impl<In, A: Operator<In>, B: Operator<A::Output>> Operator<In> for Then<A, B> {
+        type Output = B::Output;
+
+        #[inline(always)]
+        fn call(&self, x: In, context: &mut Context) -> B::Output {
+            self.1.call(self.0.call(x, context), context)
+        }
     }
 }
 

@@ -4,25 +4,33 @@ use crate::cpu::{Items, Tile, Tiling, items};
 use crate::data::Readable;
 use crate::encoder::Encoder;
 use crate::pipeline::{Description, Shape};
-use crate::{Scalar, Stage, Value};
-use gpu_ops_kernels::{Layout, Source, Type, type_id};
+use crate::{Scalar, Stage, Value, gpu};
+use gpu_ops_kernels::{Layout, Source, Type};
 
 /// Pairs each element with an earlier run's result, which the next operator gets as its second
 /// argument. The result stays on the device, and nothing waits for it.
 #[derive(Clone, Debug)]
 pub struct With<T>(pub Scalar<T>);
 
-// SAFETY: `With<T>` in `stages.cuh` holds the address of a `T`.
+/// What a [`With`] is on the device. The empty array only names the type.
+#[gpu(builtin = "With")]
+pub struct Address<T>(usize, [T; 0]);
+
+gpu_ops_macros::translate!(
+    pub type With<T> = Address<T>;
+);
+
+// SAFETY: it is encoded as its `Address`.
 unsafe impl<T: Value> Value for With<T> {
-    const ID: u64 = type_id("With", &[T::ID]);
-    const LAYOUT: Layout = usize::LAYOUT;
+    const ID: u64 = Address::<T>::ID;
+    const LAYOUT: Layout = Address::<T>::LAYOUT;
 
     fn describe(source: &mut Source) -> Type {
-        Type::named("With", vec![T::describe(source)], Self::LAYOUT)
+        Address::<T>::describe(source)
     }
 
     fn encode(&self, out: &mut Encoder) {
-        out.borrow(self.0.cell());
+        out.record(Self::LAYOUT, |out| out.borrow(self.0.cell()));
     }
 }
 

@@ -1,0 +1,114 @@
+//! `pipeline![a, b]`: a list of values.
+
+use super::{check_count, fuse, spelling, then_tree};
+use crate::expand::closure_stage;
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{format_ident, quote};
+use syn::parse::Parser;
+use syn::punctuated::Punctuated;
+use syn::spanned::Spanned;
+use syn::visit::{self, Visit};
+use syn::{Error, Expr, ExprClosure, Generics, Result, Token, parse_quote};
+
+pub fn expand(input: TokenStream) -> Result<TokenStream> {
+    let (mut host, mut device, mut outlines) = (TokenStream::new(), Vec::new(), Vec::new());
+    let value = Joiner(&mut |closure| {
+        let name = format_ident!("Closure{}", outlines.len() + 1, span = closure.or1_token.span);
+        let stage =
+            closure_stage(closure, &name, &callers_generics(|it| it.visit_expr_closure(closure)))?;
+        host.extend(stage.host);
+        device.extend(stage.device);
+        outlines.push(parse_quote!(#name));
+        Ok(Expr::Verbatim(stage.value))
+    })
+    .list(input.clone(), Span::call_site())?;
+
+    // The same again for the translator, with each closure as the struct of its parameters.
+    let mut outlines = outlines.into_iter();
+    let mut next = |_: &_| Ok(outlines.next().expect("both passes meet the same closures"));
+    let outline = Joiner(&mut next).list(input, Span::call_site())?;
+    let kernels = fuse::begin(quote!({ #(#device)* } #outline));
+    Ok(quote!({
+        #host
+        ::gpu_ops::Fused::new(#value, #kernels)
+    }))
+}
+
+/// The macro cannot see the enclosing function's generics, so it takes a type named by one capital
+/// letter to be a `Float` parameter.
+pub fn callers_generics(search: impl FnOnce(&mut dyn for<'e> Visit<'e>)) -> Generics {
+    struct Letters(Vec<Ident>);
+
+    impl Visit<'_> for Letters {
+        fn visit_type_path(&mut self, ty: &syn::TypePath) {
+            let is_letter = |name: &&Ident| matches!(name.to_string().as_bytes(), [b'A'..=b'Z']);
+            let letter = ty.path.get_ident().filter(is_letter).filter(|it| !self.0.contains(it));
+            self.0.extend(letter.cloned());
+            visit::visit_type_path(self, ty);
+        }
+    }
+
+    let mut letters = Letters(Vec::new());
+    search(&mut letters);
+    let letters = letters.0;
+    parse_quote!(<#(#letters: ::gpu_ops::Float),*>)
+}
+
+/// Joins a list of stages into one value, and replaces each closure by what its function gives.
+struct Joiner<'f>(&'f mut dyn FnMut(&ExprClosure) -> Result<Expr>);
+
+impl Joiner<'_> {
+    fn list(&mut self, input: TokenStream, span: Span) -> Result<Expr> {
+        self.chain(Punctuated::parse_terminated.parse2(input)?, span)
+    }
+
+    fn chain(&mut self, stages: Punctuated<Expr, Token![,]>, span: Span) -> Result<Expr> {
+        check_count(&stages, span)?;
+        let stages = stages.into_iter().map(|it| self.stage(it)).collect::<Result<Vec<_>>>()?;
+        Ok(then_tree(&stages, &|a, b| parse_quote!(::gpu_ops::stages::Then(#a, #b))))
+    }
+
+    /// Brackets are a chain only here: among a stage's fields they are an array.
+    fn stage(&mut self, value: Expr) -> Result<Expr> {
+        match value {
+            Expr::Group(group) => self.stage(*group.expr),
+            Expr::Array(array) => self.chain(array.elems, array.bracket_token.span.join()),
+            Expr::Tuple(mut tuple) => {
+                if !(2..=8).contains(&tuple.elems.len()) {
+                    let message = "a tuple has two to eight sinks\nhelp: tuples can nest";
+                    return Err(Error::new(tuple.span(), message));
+                }
+                let sinks = tuple.elems.into_iter().map(|sink| self.stage(sink));
+                tuple.elems = sinks.collect::<Result<_>>()?;
+                Ok(tuple.into())
+            }
+            mut other => self.replace_within(&mut other).map(|()| other),
+        }
+    }
+
+    /// Replaces the closures and inner pipelines that are the stage, or are among its fields.
+    fn replace_within(&mut self, value: &mut Expr) -> Result<()> {
+        let is_pipeline =
+            |path: &syn::Path| path.segments.last().is_some_and(|it| it.ident == "pipeline");
+        match value {
+            Expr::Closure(closure) => *value = (self.0)(closure)?,
+            Expr::Macro(call) if is_pipeline(&call.mac.path) => {
+                *value = self.list(call.mac.tokens.clone(), call.span())?;
+            }
+            Expr::Group(syn::ExprGroup { expr, .. }) | Expr::Paren(syn::ExprParen { expr, .. }) => {
+                self.replace_within(expr)?;
+            }
+            Expr::Struct(literal) => {
+                literal
+                    .fields
+                    .iter_mut()
+                    .try_for_each(|field| self.replace_within(&mut field.expr))?;
+            }
+            Expr::Call(call) if spelling::is_constructor(&call.func) => {
+                call.args.iter_mut().try_for_each(|field| self.replace_within(field))?;
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,170 @@
+//! The part of `pipeline!` that needs its stages' carriers. It expands to the list of kernels.
+
+use super::embed::{Variant, embed};
+use super::expression::callers_generics;
+use super::flow::{Flow, Instance, Mismatch};
+use super::item::Item;
+use crate::carrier::Carried;
+use crate::cuda::{Reach, device_type};
+use crate::expand::{Outcome, close};
+use crate::ir::{Head, Program, Ty, fixed_bytes};
+use crate::translator::Translator;
+use gpu_ops_kernels::{Kernel, Plan, Source, type_id};
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use std::collections::HashMap;
+use syn::parse::{Parse, ParseStream};
+use syn::spanned::Spanned;
+use syn::{Error, Expr, Result};
+
+enum Request {
+    Item(Item),
+    /// The items that its closures became, and its stages.
+    Expression(Vec<syn::Item>, Expr),
+}
+
+impl Parse for Request {
+    fn parse(input: ParseStream) -> Result<Self> {
+        if !input.peek(syn::token::Brace) {
+            return input.parse().map(Self::Item);
+        }
+        let closures;
+        syn::braced!(closures in input);
+        Ok(Self::Expression(closures.parse::<syn::File>()?.items, input.parse()?))
+    }
+}
+
+/// `request` is an item's input, or an expression's closures in braces and then its stages.
+pub fn begin(request: TokenStream) -> TokenStream {
+    quote!(::gpu_ops::__private::fuse! { [] { #request } })
+}
+
+pub fn resume(input: TokenStream) -> TokenStream {
+    let (payload, mut carried) = Carried::receive(input);
+    let request = match syn::parse2(payload.clone()) {
+        Ok(request) => request,
+        Err(error) => return error.into_compile_error(),
+    };
+    let closures =
+        if let Request::Expression(closures, _) = &request { closures.clone() } else { Vec::new() };
+    let mut kernels = TokenStream::new();
+    let outcome = close(closures, &payload, false, &mut carried, |translator| {
+        let embedded = match &request {
+            Request::Item(item) => of_item(translator, item),
+            Request::Expression(_, stages) => of_expression(translator, stages),
+        };
+        kernels = embedded.unwrap_or_else(Error::into_compile_error);
+        TokenStream::new()
+    });
+    match outcome {
+        Outcome::Done(items) => quote!({ #items #kernels }),
+        Outcome::Missing(paths) => carried.fetch(&paths, "fuse", &payload),
+    }
+}
+
+fn of_expression(translator: &Translator, stages: &Expr) -> Result<TokenStream> {
+    let generics = callers_generics(|letters| letters.visit_expr(stages));
+    let mut flow = Flow::new(translator, &generics);
+    let stages = flow.read_stage(stages);
+    // rustc reports a mismatch where the pipeline is run.
+    let fits = flow.ending(&stages, flow.input.clone()).is_ok();
+    let instances = if fits { flow.instances(&stages) } else { Vec::new() };
+    kernels(translator, &instances, None, Span::call_site())
+}
+
+fn of_item(translator: &Translator, item: &Item) -> Result<TokenStream> {
+    let mut flow = Flow::new(translator, &item.generics);
+    let stages: Vec<_> = item.stages.iter().map(|stage| flow.read_type(stage)).collect();
+    let mut value = flow.input.clone();
+    for (i, stage) in stages.iter().enumerate() {
+        let check = mismatch_check(item, &flow, i);
+        let passed = match stages.get(i + 1) {
+            Some(_) => flow.through(stage, value).and_then(|passed| passed.ok_or(Mismatch)),
+            None => flow.ending(stage, value).map(|()| Ty::UNIT),
+        };
+        let Ok(passed) = passed else {
+            let check = translator.is_sound().then_some(check);
+            return Ok(quote!(#check &[]));
+        };
+        value = passed;
+    }
+    let body = super::then_tree(&stages, &|a, b| Ty::library("Then", vec![a, b]));
+    kernels(translator, &flow.instances(&body), Some(&item.name), item.name.span())
+}
+
+/// Has rustc check the stages up to `last`, for the input that those before it imply.
+fn mismatch_check(item: &Item, flow: &Flow, last: usize) -> Option<TokenStream> {
+    if item.generics.const_params().next().is_some() {
+        return None;
+    }
+    let parameters = flow.parameters.iter().map(|(name, ty)| {
+        let (name, ty) = (format_ident!("{name}"), spell(&flow.resolve(ty)));
+        quote!(type #name = #ty;)
+    });
+    let input = flow.resolve(&flow.input);
+    let input = if last == 0 && !matches!(input, Ty::Con(..)) { quote!(_) } else { spell(&input) };
+    let steps = item.stages[..=last].iter().enumerate().map(|(i, stage)| {
+        let step = if i + 1 == item.stages.len() { "end" } else { "then" };
+        let step = Ident::new(step, stage.span());
+        quote_spanned!(stage.span()=> .#step::<#stage>())
+    });
+    Some(
+        quote!(const _: () = { #(#parameters)* ::gpu_ops::__private::Flow::<#input>::NEW #(#steps)*; };),
+    )
+}
+
+/// A type as Rust: `f32` where it is open, and `_` for a struct, whose path is not known here.
+fn spell(ty: &Ty) -> TokenStream {
+    match (ty, ty.args().iter().map(spell).collect::<Vec<_>>().as_slice()) {
+        (Ty::Var(_), _) => quote!(f32),
+        (Ty::Con(Head::Prim(prim), _), _) => format_ident!("{}", prim.name()).into_token_stream(),
+        (Ty::Con(Head::Tuple, _), fields) => quote!((#(#fields,)*)),
+        (Ty::Con(Head::Array, _), [element, _]) => quote!([#element; _]),
+        _ => quote!(_),
+    }
+}
+
+fn kernels(
+    translator: &Translator,
+    instances: &[Instance],
+    name: Option<&Ident>,
+    span: Span,
+) -> Result<TokenStream> {
+    if !translator.is_sound() {
+        return Ok(quote!(&[]));
+    }
+    let mut variants = Vec::new();
+    for instance in instances {
+        let Some((id, plan)) = lower(translator, instance) else { continue };
+        let mut operators = Source::default();
+        let types =
+            [&[instance.stages.clone(), instance.input.clone()], instance.calls.as_flattened()]
+                .concat();
+        operators.add(&translator.link(&types, Reach::Closed));
+        let kernel = Kernel::new(plan).map_err(|error| Error::new(span, error))?;
+        variants.push(Variant { id, kernel, operators });
+    }
+    embed(&variants, name.map(Ident::to_string).as_deref(), span)
+}
+
+/// `None` if it cannot run by itself: it may still be a part of another pipeline.
+fn lower(program: &dyn Program, instance: &Instance) -> Option<(u64, Plan)> {
+    let fits_buffers = |ty: &Ty| {
+        let columns = if ty.is(Head::Tuple) { ty.args() } else { std::slice::from_ref(ty) };
+        columns.iter().all(|column| fixed_bytes(program, column).is_some())
+    };
+    let stores = instance.stored.iter().all(|ty| *ty != Ty::UNIT && fits_buffers(ty));
+    (stores && fits_buffers(&instance.input)).then_some(())?;
+
+    let mut outputs = HashMap::new();
+    for call in &instance.calls {
+        let [operator, input, output] = call.each_ref().map(|ty| device_type(program, ty));
+        outputs.insert((operator?.id(), input?.id()), output?);
+    }
+    let (stages, input) =
+        (device_type(program, &instance.stages)?, device_type(program, &instance.input)?);
+    let plan = Plan::lower(&stages, &input, &mut |op, input| {
+        outputs.get(&(op.id(), input.id())).cloned()
+    })?;
+    Some((type_id("", &[stages.id(), input.id()]), plan))
+}
