@@ -1,11 +1,20 @@
-// The stock stages that a plan runs as operators.
+// The stock stages that a plan knows by name.
 #pragma once
 #include "language.cuh"
 
 namespace gpu {
 
-// Two operators as one, where a pipeline is the argument of another stage.
 template <class A, class B> struct Then { A _0; B _1; };
+template <class Op> struct Filter { Op _0; };
+template <class Op> struct FilterMap { Op _0; };
+template <class Op> struct Scan { Op _0; };
+template <class Op, class T> struct ExclusiveScan { Op _0; T _1; };
+template <class Op> struct Reduce { Op _0; };
+template <class Op, class Finish> struct ReduceThen { Op _0; Finish _1; };
+struct Store {};
+struct CountBins { usize len; };
+struct ScatterAdd { usize len; };
+struct UnorderedScatterAdd { usize len; };
 
 // Pairs each element with the result of an earlier kernel.
 template <class T> struct With { const T* result; };

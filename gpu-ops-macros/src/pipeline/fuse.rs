@@ -74,6 +74,7 @@ fn of_expression(translator: &Translator, stages: &Expr) -> Result<TokenStream> 
 
 fn of_item(translator: &Translator, item: &Item) -> Result<TokenStream> {
     let mut flow = Flow::new(translator, &item.generics);
+    let body = flow.read_type(&item.body());
     let stages: Vec<_> = item.stages.iter().map(|stage| flow.read_type(stage)).collect();
     let mut value = flow.input.clone();
     for (i, stage) in stages.iter().enumerate() {
@@ -88,7 +89,6 @@ fn of_item(translator: &Translator, item: &Item) -> Result<TokenStream> {
         };
         value = passed;
     }
-    let body = super::then_tree(&stages, &|a, b| Ty::library("Then", vec![a, b]));
     kernels(translator, &flow.instances(&body), Some(&item.name), item.name.span())
 }
 
@@ -137,9 +137,8 @@ fn kernels(
     for instance in instances {
         let Some((id, plan)) = lower(translator, instance) else { continue };
         let mut operators = Source::default();
-        let types =
-            [&[instance.stages.clone(), instance.input.clone()], instance.calls.as_flattened()]
-                .concat();
+        let data = [std::slice::from_ref(&instance.input), &instance.stored];
+        let types = [instance.calls.as_flattened(), &data.concat()].concat();
         operators.add(&translator.link(&types, Reach::Closed));
         let kernel = Kernel::new(plan).map_err(|error| Error::new(span, error))?;
         variants.push(Variant { id, kernel, operators });
