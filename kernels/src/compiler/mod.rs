@@ -16,9 +16,16 @@ use std::{fs, panic, thread};
 /// The name and text of each header that a kernel can include.
 pub const HEADERS: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/headers.rs"));
 
-/// Rust never fuses a multiply and an add, so neither may NVRTC. It takes a generic lambda for host
-/// code unless the device is the default.
-const OPTIONS: [&str; 4] = ["-std=c++20", "-default-device", "--device-int128", "--fmad=false"];
+const OPTIONS: [&str; 5] = [
+    "-std=c++20",
+    "--device-int128",
+    // Rust never fuses a multiply and an add.
+    "--fmad=false",
+    // NVRTC would take a generic lambda for host code.
+    "-default-device",
+    // Warnings about generated code only bury the errors.
+    "--disable-warnings",
+];
 
 /// A kernel compiled for one architecture.
 #[derive(Clone, Debug, PartialEq, Eq)]

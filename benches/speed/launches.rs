@@ -1,0 +1,91 @@
+//! What a launch costs when there is little to do.
+
+use crate::operators::*;
+use crate::sums::ChainSum;
+use crate::{Bench, Workload, check_near, inputs};
+use gpu_ops::Result;
+use gpu_ops::prelude::*;
+use gpu_ops::stages::Total;
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+use std::time::Instant;
+
+/// `first-call` is first of all, so that no kernel has run before it.
+pub const WORKLOADS: &[Workload] = &[
+    ("first-call", first_call),
+    ("allocations", allocations),
+    ("launch*1000", launches),
+    ("small-sum*1000", small_sums),
+];
+
+const SMALL: usize = 4096;
+
+fn small_buffers(device: &Device) -> Result<[Buffer<f32>; 2]> {
+    let buffers = [device.upload(&inputs().take(SMALL).collect::<Vec<_>>())?, device.zeros(SMALL)?];
+    device.wait().map(|()| buffers)
+}
+
+fn first_call(bench: &Bench) -> Result<()> {
+    let [input, mut output] = small_buffers(&bench.device)?;
+    let start = Instant::now();
+    chain().run_into(&input, &mut output)?;
+    output.wait()?;
+    println!("first-call gpu-ops {:.1} us", start.elapsed().as_secs_f64() * 1e6);
+    assert!(output.to_vec()?.into_iter().eq(inputs().take(SMALL).map(chained)));
+    Ok(())
+}
+
+/// Each launch reads what the one before it wrote.
+fn thousand_launches([a, b]: &mut [Buffer<f32>; 2]) -> Result<()> {
+    let step = chain_of(0.1, 0.5, -1.0);
+    for _ in 0..500 {
+        step.run_into(&*a, &mut *b)?;
+        step.run_into(&*b, &mut *a)?;
+    }
+    Ok(())
+}
+
+fn launches(bench: &Bench) -> Result<()> {
+    let mut buffers = small_buffers(&bench.device)?;
+    bench.time_and_wait(|| thousand_launches(&mut buffers))?;
+    let fixed_point = 0.9 - 2.8_f64.sqrt();
+    buffers[0].to_vec()?.into_iter().for_each(|x| check_near(x, fixed_point));
+    Ok(())
+}
+
+fn small_sums(bench: &Bench) -> Result<()> {
+    let ([input, _], sum) = (small_buffers(&bench.device)?, ChainSum::new(chain(), Total));
+    let last = bench.time(|| (0..1000).try_fold(0.0, |_, _| sum.run(&input)?.get()))?;
+    check_near(last, inputs().take(SMALL).map(chained).map(f64::from).sum());
+    Ok(())
+}
+
+fn allocations(bench: &Bench) -> Result<()> {
+    let mut buffers = small_buffers(&bench.device)?;
+    thousand_launches(&mut buffers)?;
+    let before = ALLOCATIONS.get();
+    thousand_launches(&mut buffers)?;
+    println!("allocations gpu-ops {} calls", ALLOCATIONS.get() - before);
+    Ok(())
+}
+
+thread_local!(static ALLOCATIONS: Cell<u64> = const { Cell::new(0) });
+
+struct Counting;
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+// SAFETY: the system's allocator does all the work.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
+        // SAFETY: our caller's promises are the ones that it needs.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        // SAFETY: likewise.
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}
