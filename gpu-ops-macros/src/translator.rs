@@ -5,8 +5,8 @@ use crate::cuda::{self, Reach};
 use crate::front::{self, Env, Outline, Role, Unit};
 use crate::infer::Solver;
 use crate::ir::{
-    Body, Callee, Code, Constant, Def, Head, Item, Name, Overflow, Owner, Program, Ty, Walk,
-    evaluate, named_in,
+    Body, Callee, Code, Constant, Def, Function, Head, Item, Name, Overflow, Owner, Program, Ty,
+    Walk, evaluate, holds_reference, named_in,
 };
 use crate::library::{Cache, Library};
 use gpu_ops_kernels::Piece;
@@ -82,6 +82,7 @@ impl<'a> Translator<'a> {
         if !self.is_sound() {
             return;
         }
+        functions.iter().for_each(|name| self.refuse_dangling_const(**name));
         self.unit.order.iter().for_each(|name| self.normalize_declaration(*name));
         // Only through an impl of the unit can a call come back unseen by `code`.
         if self.unit.order.iter().any(|name| {
@@ -168,6 +169,20 @@ impl<'a> Translator<'a> {
         self.cache.items.borrow_mut().insert(name, Rc::new(item));
     }
 
+    /// A const that the device must compute has nowhere to keep what it borrows.
+    fn refuse_dangling_const(&self, name: Name) {
+        let is_dangling = |function: &Function| {
+            function.is_const_item
+                && holds_reference(self, &function.ret)
+                && self.value(name, &[]).is_none()
+        };
+        if self.item(name).function().is_some_and(is_dangling) {
+            self.unit
+                .report
+                .error_at(front::ident_span(self.unit.outlines[&name].0), front::NOT_CONSTANT);
+        }
+    }
+
     fn refuse_recursion(&self, cycle: &[Name]) {
         let Some(at) = cycle.iter().position(|name| self.unit.outlines.contains_key(name)) else {
             return;
@@ -184,42 +199,13 @@ impl<'a> Translator<'a> {
     }
 
     fn refuse_recursion_through_traits(&self, start: Name, walk: &mut Walk<Callee>) {
-        let item = self.item(start);
-        let mut solver = Solver::new(self, &item.predicates);
-        let callees = |caller: &Callee| {
-            // rustc reports a type that grows without end.
-            let mut size = 0;
-            let is_endless = caller.args.iter().any(|arg| {
-                arg.any(&mut |_| {
-                    size += 1;
-                    size > 2000
-                })
-            });
-            let (item, calls) = (
-                self.item(caller.name),
-                if caller.dispatched || is_endless {
-                    Vec::new()
-                } else {
-                    self.code(caller.name).calls.clone()
-                },
-            );
-            let instance = |call: Callee| {
-                let args = call
-                    .args
-                    .iter()
-                    .map(|arg| solver.normal_form(&item.with(&caller.args).apply(arg)))
-                    .collect();
-                if call.dispatched {
-                    solver.resolve(&Callee::new(call.name, args))
-                } else {
-                    Callee::new(call.name, args)
-                }
-            };
-            calls.into_iter().map(instance).collect()
-        };
-        walk.with_cycles(Callee::new(start, item.params()), callees, |cycle| {
-            self.refuse_recursion(&cycle.iter().map(|callee| callee.name).collect::<Vec<_>>())
-        });
+        walk.with_cycles(
+            Callee::new(start, self.item(start).params()),
+            |caller| caller.callees(self),
+            |cycle| {
+                self.refuse_recursion(&cycle.iter().map(|callee| callee.name).collect::<Vec<_>>())
+            },
+        );
     }
 
     fn user_impls(&self) -> impl Iterator<Item = Rc<Item>> {

@@ -70,4 +70,9 @@ template <class Op, class In> GPU_FN auto apply(Context& cx, const Op& op, In x)
   return Operator_call<Op, In>::call(cx, const_cast<Op*>(&op), x, &cx);
 }
 
+// Translated operators specialise this too. It serves those that a header defines.
+template <class Op, class In> struct Operator_Output {
+  using type = decltype(apply(*static_cast<Context*>(nullptr), Op{}, In{}));
+};
+
 }  // namespace gpu

@@ -88,14 +88,21 @@ impl Text<'_> {
         self.add(TYPES, format!("static_assert({facts});"));
     }
 
-    /// The primary template for a trait's member.
-    pub(super) fn primary(&mut self, member: &Item) {
-        let (generics, name) = (template(&member.generics), dispatcher(member));
-        self.add(FORWARD, format!("{generics}struct {name};"));
-        if member.function().is_some_and(|function| function.has_body) {
-            let call = self.forward(member.name, &member.params(), None);
-            self.add(DISPATCH, format!("{generics}struct {name} {{\n  {call}\n}};"));
-        }
+    pub(super) fn declare_member(&mut self, member: &Item) {
+        self.add(FORWARD, format!("{}struct {};", template(&member.generics), dispatcher(member)));
+    }
+
+    /// The primary template for a trait's member that has a default.
+    pub(super) fn default_member(&mut self, member: &Item) {
+        let call = self.forward(member.name, &member.params(), None);
+        self.add(
+            DISPATCH,
+            format!(
+                "{}struct {} {{\n  {call}\n}};",
+                template(&member.generics),
+                dispatcher(member)
+            ),
+        );
     }
 
     /// What one impl gives for a trait's member.

@@ -2,15 +2,15 @@
 
 use super::items::{dispatcher, trait_of};
 use super::text::{FORWARD, Text};
-use crate::ir::{Def, Name, Program, Ty, Walk, find, named_in};
+use crate::ir::{Callee, Def, Name, Program, Ty, Walk, find, named_in};
 use gpu_ops_kernels::Piece;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Reach {
-    /// These types are all that the kernel will see.
-    Closed,
-    /// They will meet generic operators at run time, which may call any of their trait impls.
+#[derive(Clone, Copy)]
+pub enum Reach<'a> {
+    /// The kernel runs these operators, each on this input, and nothing else.
+    Calls(&'a [[Ty; 2]]),
+    /// The types will meet generic operators at run time, which may call any of their trait impls.
     Open,
 }
 
@@ -18,38 +18,57 @@ pub enum Reach {
 enum Node {
     /// A struct, an enum, or a function's body.
     Item(Name),
-    /// The primary template of a trait's function, const or type.
+    /// The declaration of the template for a trait's function, const or type.
     Member(Name),
-    /// An impl's specialisation of one.
+    /// Its primary definition, which calls the trait's default.
+    Default(Name),
+    /// An impl's specialisation of it.
     Impl(Name, Name),
 }
 
 struct Linker<'a> {
     program: &'a dyn Program,
-    walk: Walk<Node>,
+    is_open: bool,
+    nodes: Walk<Node>,
     order: Vec<Node>,
     pieces: FxHashMap<Node, Piece>,
+    instances: Walk<Callee>,
+    /// The functions that are known to be called.
+    called: FxHashSet<Name>,
+    /// The trait members that are called on types not known yet, so that any impl may serve.
+    undecided: FxHashSet<Name>,
 }
 
-/// The pieces for these types and the `Operator` impls among them, each after what it needs.
-/// `overflow_checks` is the setting that std's arithmetic inherits.
+/// The pieces for these types, each after what it needs. `overflow_checks` is the setting that
+/// std's arithmetic inherits.
 pub fn link(
     program: &dyn Program,
     types: &[Ty],
     reach: Reach,
     overflow_checks: bool,
 ) -> Vec<Piece> {
-    let mut linker =
-        Linker { program, walk: Walk::default(), order: Vec::new(), pieces: FxHashMap::default() };
+    let mut linker = Linker {
+        program,
+        is_open: matches!(reach, Reach::Open),
+        nodes: Walk::default(),
+        order: Vec::new(),
+        pieces: FxHashMap::default(),
+        instances: Walk::default(),
+        called: FxHashSet::default(),
+        undecided: FxHashSet::default(),
+    };
+    let call = Name::new("Operator_call");
     named_in(types).into_iter().for_each(|name| linker.add(linker.node(name)));
-    linker.add(Node::Member(Name::new("Operator_call")));
-    // An impl is needed once both its member is dispatched on and its types are in use.
+    linker.add(Node::Member(call));
+    if let Reach::Calls(calls) = reach {
+        calls
+            .iter()
+            .for_each(|args| linker.trace(program.resolve(&Callee::new(call, args.to_vec()))));
+    }
     loop {
-        let known = linker.order.len();
-        let impls: Vec<_> =
-            linker.order.iter().flat_map(|node| linker.impls_to_try(*node, reach)).collect();
-        impls.into_iter().for_each(|node| linker.add(node));
-        if linker.order.len() == known {
+        let known = (linker.order.len(), linker.called.len(), linker.undecided.len());
+        (0..known.0).for_each(|index| linker.add_impls(linker.order[index]));
+        if known == (linker.order.len(), linker.called.len(), linker.undecided.len()) {
             break;
         }
     }
@@ -73,15 +92,27 @@ impl Linker<'_> {
     }
 
     fn add(&mut self, start: Node) {
-        let mut walk = std::mem::take(&mut self.walk);
-        let added = walk.post_order(start, |node| self.write(*node));
+        let mut nodes = std::mem::take(&mut self.nodes);
+        let added = nodes.post_order(start, |node| self.write(*node));
         self.order.extend(added);
-        self.walk = walk;
+        self.nodes = nodes;
+    }
+
+    /// Follows the calls from one instance of a function, as C++ will when it instantiates them.
+    fn trace(&mut self, start: Callee) {
+        for instance in self.instances.post_order(start, |caller| caller.callees(self.program)) {
+            if !instance.dispatched {
+                self.called.insert(instance.name);
+            } else if !instance.args.iter().all(Ty::is_closed) {
+                self.undecided.insert(instance.name);
+            }
+        }
     }
 
     /// Writes a node's piece, and gives the nodes that it needs.
     fn write(&mut self, node: Node) -> Vec<Node> {
-        let (Node::Item(name) | Node::Member(name) | Node::Impl(_, name)) = node;
+        let (Node::Item(name) | Node::Member(name) | Node::Default(name) | Node::Impl(_, name)) =
+            node;
         let (program, item) = (self.program, self.program.item(name));
         let (mut text, mut needs) = (Text::new(program, name), Vec::new());
         let label = match (node, &item.def) {
@@ -105,11 +136,13 @@ impl Linker<'_> {
                 name.to_string()
             }
             (Node::Member(_), _) => {
-                text.primary(&item);
-                needs.extend(
-                    item.function().filter(|function| function.has_body).map(|_| Node::Item(name)),
-                );
+                text.declare_member(&item);
                 format!("trait {}", dispatcher(&item))
+            }
+            (Node::Default(_), _) => {
+                text.default_member(&item);
+                needs.push(Node::Item(name));
+                format!("default {name}")
             }
             (Node::Impl(impl_name, _), _) => {
                 let owner = program.item(impl_name);
@@ -128,55 +161,77 @@ impl Linker<'_> {
         text.needs.iter().map(|ty| self.node(*ty)).chain(needs).collect()
     }
 
-    fn impls_to_try(&self, node: Node, reach: Reach) -> Vec<Node> {
+    /// Adds the impls that a trait's member may dispatch to, or that a type must bring along.
+    fn add_impls(&mut self, node: Node) {
         let program = self.program;
-        let pairs: Vec<(Name, Name)> = match node {
-            Node::Member(member) => trait_of(&program.item(member))
-                .into_iter()
-                .flat_map(|trait_| program.impls_of(trait_))
-                .map(|impl_| (impl_, member))
-                .collect(),
+        match node {
+            Node::Member(member) => {
+                let (item, is_undecided) = (program.item(member), self.undecided.contains(&member));
+                if item.function().is_some_and(|function| function.has_body) {
+                    self.add_function(Node::Default(member), member, is_undecided);
+                }
+                for impl_ in trait_of(&item).into_iter().flat_map(|trait_| program.impls_of(trait_))
+                {
+                    self.add_impl(impl_, member, is_undecided, false);
+                }
+            }
             // Of the library's types, only those that buffers hold can reach another operator.
             Node::Item(name)
-                if reach == Reach::Open
+                if self.is_open
                     && program
                         .item(name)
                         .adt()
                         .is_some_and(|adt| adt.c_layout || !program.in_library(name)) =>
             {
-                let members = |impl_: Name| {
+                for impl_ in program.impls_for(name) {
                     let trait_ =
                         program.item(impl_).impl_().map(|it| program.item(it.header.trait_));
-                    trait_
+                    let members = trait_
                         .iter()
                         .flat_map(|trait_| trait_.trait_())
-                        .flat_map(|it| it.members.iter().chain(&it.types))
-                        .map(|member| (impl_, member.1))
-                        .collect::<Vec<_>>()
-                };
-                program.impls_for(name).into_iter().flat_map(members).collect()
+                        .flat_map(|it| it.members.iter().chain(&it.types));
+                    members.for_each(|member| self.add_impl(impl_, member.1, true, true));
+                }
             }
-            _ => Vec::new(),
+            _ => {}
+        }
+    }
+
+    fn add_impl(&mut self, impl_: Name, member: Name, is_undecided: bool, is_wanted: bool) {
+        let (item, node) = (self.program.item(impl_), Node::Impl(impl_, member));
+        let Some(it) = item.impl_() else { return };
+        // An `Option` has no piece of its own by which it could bring its impls at run time.
+        let in_use = |types: &[Ty]| {
+            named_in(types).iter().all(|ty| {
+                self.nodes.has(&Node::Item(*ty))
+                    || (self.is_open && &**ty == "Option")
+                    || self.program.item(*ty).adt().is_none()
+            })
         };
-        let is_needed = |&(impl_, member): &(Name, Name)| {
-            let item = program.item(impl_);
-            let Some(it) = item.impl_().filter(|_| !self.walk.has(&Node::Impl(impl_, member)))
-            else {
-                return false;
-            };
-            // An `Option` has no piece of its own by which it could bring its impls at run time.
-            let in_use = |ty: &Name| {
-                self.walk.has(&Node::Item(*ty)) || (reach == Reach::Open && &**ty == "Option")
-            };
-            let is_given = it.header.binding(member).is_some()
-                || find(&it.members, program.item(member).label).is_some();
-            is_given
-                && (matches!(node, Node::Item(_)) || named_in(&it.header.args).iter().all(in_use))
-        };
-        pairs
-            .into_iter()
-            .filter(is_needed)
-            .map(|(impl_, member)| Node::Impl(impl_, member))
-            .collect()
+        let may_apply = is_wanted || in_use(&it.header.args);
+        match (it.header.binding(member), find(&it.members, self.program.item(member).label)) {
+            // The library has a type for each way to iterate, and one never built is never named.
+            (Some(ty), _)
+                if may_apply
+                    && (is_wanted
+                        || !self.program.in_library(impl_)
+                        || &*member != "IntoIterator_IntoIter"
+                        || in_use(std::slice::from_ref(ty))) =>
+            {
+                self.add(node)
+            }
+            (None, Some(function)) => self.add_function(node, function, is_undecided && may_apply),
+            _ => {}
+        }
+    }
+
+    /// Adds a way to a function, if it is called or, with unknown arguments, may be.
+    fn add_function(&mut self, node: Node, function: Name, may_be_called: bool) {
+        if may_be_called {
+            self.trace(Callee::new(function, self.program.item(function).params()));
+        }
+        if self.called.contains(&function) {
+            self.add(node);
+        }
     }
 }

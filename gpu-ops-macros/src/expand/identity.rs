@@ -148,8 +148,11 @@ fn unshadowed_methods(translator: &Translator, name: Name) -> Option<TokenStream
                 }
                 _ => other != member && !translator.in_library(other),
             };
-        let is_simple =
-            declared.generics.len() == trait_.generics.len() && declared.predicates.len() == 1;
+        // The library leaves out some of the bounds on std's iterator adapters.
+        let is_adapter = &*trait_.name == "Iterator" && &*label != "next";
+        let is_simple = !is_adapter
+            && declared.generics.len() == trait_.generics.len()
+            && declared.predicates.len() == 1;
         is_simple
             && declared.function().is_some_and(|it| !it.is_const_item)
             && !translator.members_named(label).into_iter().any(competes)

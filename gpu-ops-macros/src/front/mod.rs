@@ -14,7 +14,7 @@ mod resolve;
 mod types;
 mod unit;
 
-pub use check::{check_body, start_of};
+pub use check::{NOT_CONSTANT, check_body, start_of};
 pub use declare::{declare, enum_tag};
 pub use derive::{add_derives, is_generated};
 pub use desugar::desugar;

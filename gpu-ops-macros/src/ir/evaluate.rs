@@ -78,7 +78,7 @@ impl Frame<'_> {
     fn value(&mut self, expr: &Expr) -> Outcome {
         self.spend(1)?;
         Ok(match &expr.kind {
-            Kind::Constant(value) if expr.ty.prim().is_some() => value.clone(),
+            Kind::Constant(value) if expr.ty.is_closed() => value.clone(),
             // The library's literals can have a generic type.
             Kind::Constant(value) => {
                 let from = if value.as_int().is_some() { Prim::I128 } else { Prim::F64 };

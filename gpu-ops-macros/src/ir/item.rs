@@ -1,7 +1,10 @@
 //! Declarations: what other items, and other crates, need to know about an item.
 
-use super::{Constant, Head, Name, Prim, Substitution, Ty};
+use super::{Constant, Head, Name, Prim, Program, Substitution, Ty};
 use nanoserde::{DeBin, SerBin};
+
+/// The most parts that a generic argument can have. Nested iterators and closures reach hundreds.
+const MAX_TYPE_SIZE: usize = 20_000;
 
 #[derive(Clone, SerBin, DeBin)]
 pub struct Item {
@@ -249,5 +252,20 @@ impl Predicate {
 impl Callee {
     pub fn new(name: Name, args: Vec<Ty>) -> Self {
         Self { name, args, dispatched: false }
+    }
+
+    /// What this instance calls. A call whose types are not all known stays as it is written.
+    pub fn callees(&self, program: &dyn Program) -> Vec<Self> {
+        // rustc reports a type that grows without end.
+        let mut size = 0..MAX_TYPE_SIZE;
+        if self.dispatched || self.args.iter().any(|arg| arg.any(&mut |_| size.next().is_none())) {
+            return Vec::new();
+        }
+        let item = program.item(self.name);
+        let instance = |call: &Self| {
+            let call = Self { args: item.with(&self.args).all(&call.args), ..*call };
+            if call.args.iter().all(Ty::is_closed) { program.resolve(&call) } else { call }
+        };
+        program.code(self.name).calls.iter().map(instance).collect()
     }
 }

@@ -58,6 +58,11 @@ pub fn holds(program: &dyn Program, ty: &Ty, test: &dyn Fn(&Ty) -> bool) -> bool
     })
 }
 
+/// Whether a value of this type can point to a variable. A `&str` is always a literal.
+pub fn holds_reference(program: &dyn Program, ty: &Ty) -> bool {
+    holds(program, ty, &|ty| ty.referent().is_some_and(|inner| inner.0.prim() != Some(Prim::Str)))
+}
+
 /// Where each of a struct's fields starts.
 pub fn offsets(program: &dyn Program, fields: &[Ty]) -> Option<Vec<usize>> {
     let mut end = 0usize;

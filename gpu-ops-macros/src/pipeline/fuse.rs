@@ -139,7 +139,9 @@ fn kernels(
         let mut operators = Source::default();
         let data = [std::slice::from_ref(&instance.input), &instance.stored];
         let types = [instance.calls.as_flattened(), &data.concat()].concat();
-        operators.add(&translator.link(&types, Reach::Closed));
+        let calls: Vec<_> =
+            instance.calls.iter().map(|[op, input, _]| [op.clone(), input.clone()]).collect();
+        operators.add(&translator.link(&types, Reach::Calls(&calls)));
         let kernel = Kernel::new(plan).map_err(|error| Error::new(span, error))?;
         variants.push(Variant { id, kernel, operators });
     }

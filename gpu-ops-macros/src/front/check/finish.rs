@@ -6,7 +6,7 @@ use crate::front::types::MAX_TUPLE;
 use crate::infer::{Class, VarKind};
 use crate::ir::{
     Body, Callee, Closure, Constant, Domain, Expr, Head, Kind, Local, LocalId, Name, Op, Part,
-    PatKind, Predicate, Prim, Routine, Substitution, Ty, evaluate, holds,
+    PatKind, Predicate, Prim, Routine, Substitution, Ty, evaluate, holds_reference,
 };
 use proc_macro2::Span;
 
@@ -92,11 +92,8 @@ impl Checker<'_, '_> {
 
     fn finish_routine(&mut self, routine: &mut Routine) {
         routine.ret = self.final_type(&routine.ret, routine.value.span);
-        let has_reference = |ty: &Ty| {
-            holds(self.program(), &self.solver.table.resolve(ty), &|ty| {
-                ty.referent().is_some_and(|inner| inner.0.prim() != Some(Prim::Str))
-            })
-        };
+        let has_reference =
+            |ty: &Ty| holds_reference(self.program(), &self.solver.table.resolve(ty));
         let is_out_parameter = |ty: &Ty| {
             self.solver
                 .table
@@ -320,6 +317,7 @@ impl Checker<'_, '_> {
                     | Kind::Cast(_)
                     | Kind::Field(..)
                     | Kind::Unsize(_)
+                    | Kind::Borrow(_)
             ),
         };
         is_allowed

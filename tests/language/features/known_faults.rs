@@ -1,0 +1,37 @@
+//! Results that other translators to CUDA have got wrong. The operands come from the input.
+
+#[gpu_ops::gpu]
+mod code {
+    pub fn case(x: u8) -> [i64; 10] {
+        let (seven, two, one, zero) =
+            (x as i32 - 55, x as i32 - 46, x as i32 - 47, x as usize - 48);
+        let shadowed = {
+            let x = one;
+            let x = x + 1;
+            {
+                let x = x * 2;
+                let _ = x;
+            }
+            x
+        };
+        let wide = (u64::MAX - u64::from(x)) as u128 * 0x9e37_79b9_7f4a_7c15;
+        let results = [
+            ((x << 4) >> 4).into(),
+            (seven % two).into(),
+            seven.rem_euclid(two).into(),
+            seven.div_euclid(two).into(),
+            ((x as f32 + 252.0) as u8).into(),
+            ((x as f32 - 49.0) as u32).into(),
+            (zero as f64 / zero as f64) as i64,
+            shadowed.into(),
+            (zero > 0 && [1][zero - 1] > 0).into(),
+            (wide >> 64) as i64 & 0xff,
+        ];
+        assert_eq!(results, [0, -1, 1, -4, 255, 0, 0, 2, 0, 0xf6]);
+        results
+    }
+}
+
+const INPUTS: &[u8] = &[48];
+
+crate::case!(exact, u8 => [i64; 10]);

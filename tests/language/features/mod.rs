@@ -1,0 +1,12 @@
+//! Each part of the language, pushed further than the conformance programs push it.
+
+mod closures;
+mod constants;
+mod foreign_numbers;
+mod iterators;
+mod known_faults;
+mod order;
+mod patterns;
+mod results;
+mod traits;
+mod vectors;
