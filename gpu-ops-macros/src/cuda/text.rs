@@ -1,6 +1,6 @@
 //! How types, constants and names are spelt in C++.
 
-use crate::ir::{Adt, Constant, Generic, Head, Name, Prim, Program, Ty, layout};
+use crate::ir::{Adt, Constant, Generic, Head, Name, Prim, Program, Ty, layout, part_types};
 use gpu_ops_kernels::Type;
 
 // The sections of a `Piece`, in order.
@@ -200,11 +200,7 @@ impl<'a> Text<'a> {
                 format!("{}({})", self.ty(ty), float(*bits, Prim::F64))
             }
             (Constant::Aggregate(variant, parts), ..) => {
-                let types = match ty.head() {
-                    Some(Head::Adt(name)) => self.program.field_types(name, ty.args(), *variant),
-                    Some(Head::Array) => vec![ty.args()[0].clone(); parts.len()],
-                    _ => ty.args().to_vec(),
-                };
+                let types = part_types(self.program, ty, *variant, parts.len());
                 let parts: Vec<_> =
                     parts.iter().zip(&types).map(|(part, ty)| self.constant(part, ty)).collect();
                 self.aggregate(ty, *variant, &parts)

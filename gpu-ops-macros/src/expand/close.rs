@@ -127,21 +127,21 @@ fn publish(translator: &Translator, all_carriers: bool, carried: &mut Carried) -
     out
 }
 
-/// Depends on everything that the translation does, except line numbers: an edit above an item
-/// would otherwise rebuild its kernels. Twins in one file are told apart by their order.
+/// Depends on everything that the translation does, except where the item is: an edit above it
+/// would otherwise rebuild its kernels. Twins in one crate are told apart by their order.
 fn unit_id(text: &str, source: &TokenStream, carried: &Carried) -> u64 {
-    thread_local!(static PLACES: &'static RefCell<FxHashMap<u64, Vec<(usize, usize)>>> = Box::leak(Box::default()));
+    thread_local!(static PLACES: &'static RefCell<FxHashMap<u64, Vec<String>>> = Box::leak(Box::default()));
     let mut hasher = DefaultHasher::new();
     let package = ["CARGO_CRATE_NAME", "CARGO_PKG_VERSION"].map(|name| std::env::var(name).ok());
     let roots: Vec<_> = carried.roots.iter().map(|root| root.1.as_str()).collect();
     let last =
         source.clone().into_iter().last().as_ref().map_or_else(Span::call_site, TokenTree::span);
-    (text, package, last.file(), Flags::get(), roots).hash(&mut hasher);
-    let place = (Span::call_site().start().line, last.start().line);
+    (text, package, Flags::get(), roots).hash(&mut hasher);
+    let place = format!("{}:{}:{}", last.file(), last.start().line, Span::call_site().start().line);
     PLACES.with(|places| {
         let mut places = places.borrow_mut();
         let places = places.entry(hasher.finish()).or_default();
-        places.extend((!places.contains(&place)).then_some(place));
+        places.extend((!places.contains(&place)).then(|| place.clone()));
         places.iter().position(|each| *each == place).hash(&mut hasher);
     });
     hasher.finish()

@@ -72,7 +72,7 @@ pub(super) fn implement(translator: &Translator, name: Name, syntax: &syn::Item)
     };
     let (own, mut out) = (
         Ty::Con(Head::Adt(name), item.params()),
-        quote!(impl #params #private::guard::Annotated<#id> for #ty #own_bounds {}),
+        quote!(#[diagnostic::do_not_recommend] impl #params #private::guard::Annotated<#id> for #ty #own_bounds {}),
     );
     if !is_value(translator, &own) {
         return out;
@@ -125,7 +125,7 @@ pub(super) fn implement(translator: &Translator, name: Name, syntax: &syn::Item)
     if adt.c_layout && (adt.tag.is_some() || !fields.is_empty()) {
         let is_struct = adt.tag.is_none();
         out.extend(quote! {
-            #[automatically_derived] #[allow(clippy::all)]
+            #[automatically_derived] #[allow(clippy::all)] #[diagnostic::do_not_recommend]
             unsafe impl #params ::gpu_ops::Element for #ty where #(#bounds,)* #(for<'v> #fields: ::gpu_ops::Element,)* #plain_data {
                 const ANY_BITS: bool = #private::guard::same_layout::<Self>() #(& <#fields as ::gpu_ops::Element>::ANY_BITS)* & #is_struct;
             }

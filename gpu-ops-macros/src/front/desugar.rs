@@ -222,11 +222,14 @@ impl Format {
 
 impl Parse for Format {
     fn parse(input: ParseStream) -> Result<Self> {
+        let start = input.span();
         let mut args = Punctuated::<Expr, Token![,]>::parse_terminated(input)?.into_iter();
         let literal = match args.next().map(|first| syn::parse2::<Lit>(first.into_token_stream())) {
             None => return Ok(Self::default()),
             Some(Ok(Lit::Str(literal))) => literal,
-            Some(_) => return Err(input.error("a message in GPU code must be a string literal")),
+            Some(_) => {
+                return Err(Error::new(start, "a message in GPU code must be a string literal"));
+            }
         };
         let args: Vec<_> = args
             .map(|arg| match arg {

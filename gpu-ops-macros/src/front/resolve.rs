@@ -91,7 +91,7 @@ pub fn segments<'a>(path: impl IntoIterator<Item = &'a syn::PathSegment>) -> Vec
     path.into_iter().map(segment).collect()
 }
 
-fn plain<'a>(ident: &Ident) -> Segment<'a> {
+pub fn plain<'a>(ident: &Ident) -> Segment<'a> {
     Segment { ident: ident.clone(), name: Name::of(ident), args: None }
 }
 

@@ -1,6 +1,6 @@
 //! Reads types, generic arguments and trait bounds.
 
-use super::resolve::{Namespace, Res, Resolved, Segment, segments};
+use super::resolve::{Namespace, Res, Resolved, Segment, plain, segments};
 use super::{Env, check};
 use crate::infer::elaborate;
 use crate::ir::{Def, Generic, Head, Name, Predicate, Prim, Substitution, Ty, find};
@@ -278,8 +278,9 @@ impl<'a> Env<'a> {
                             bindings.push((Name::of(&binding.ident), self.ty(&binding.ty)))
                         }
                         GenericArgument::Constraint(bound) => {
-                            _ = self
-                                .error(bound, "write this bound in the `where` clause for GPU code")
+                            let assoc = self
+                                .projection(std::slice::from_ref(&trait_), &plain(&bound.ident));
+                            self.bound(&assoc.unwrap_or(Ty::Error), &bound.bounds);
                         }
                         _ => {}
                     }

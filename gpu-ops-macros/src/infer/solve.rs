@@ -164,7 +164,14 @@ impl<'a> Solver<'a> {
                 self.table.unify_all(&given.args, &goal.args)
                     && self.bind(&goal, |_, assoc| given.binding(assoc).cloned())
             }
-            Proof::Impl(name) => self.apply_impl(&self.program.item(name), &goal, span).is_some(),
+            Proof::Impl(name) => {
+                let failed = self.failed.len();
+                let applies = self.apply_impl(&self.program.item(name), &goal, span).is_some();
+                // The bounds on the library's impls would mean nothing to a user.
+                let is_hidden =
+                    self.program.in_library(name) && self.failed.drain(failed..).count() > 0;
+                applies && !is_hidden
+            }
         };
         if !holds {
             self.failed.push((goal, span));

@@ -63,6 +63,15 @@ pub fn holds_reference(program: &dyn Program, ty: &Ty) -> bool {
     holds(program, ty, &|ty| ty.referent().is_some_and(|inner| inner.0.prim() != Some(Prim::Str)))
 }
 
+/// The types of the `count` parts of a struct, variant, array or tuple.
+pub fn part_types(program: &dyn Program, ty: &Ty, variant: usize, count: usize) -> Vec<Ty> {
+    match ty.head() {
+        Some(Head::Adt(name)) => program.field_types(name, ty.args(), variant),
+        Some(Head::Array) => vec![ty.args()[0].clone(); count],
+        _ => ty.args().to_vec(),
+    }
+}
+
 /// Where each of a struct's fields starts.
 pub fn offsets(program: &dyn Program, fields: &[Ty]) -> Option<Vec<usize>> {
     let mut end = 0usize;

@@ -14,7 +14,7 @@ pub use constant::Constant;
 pub use evaluate::evaluate;
 pub use graph::Walk;
 pub use item::*;
-pub use layout::{fixed_bytes, holds, holds_reference, layout, offsets};
+pub use layout::{fixed_bytes, holds, holds_reference, layout, offsets, part_types};
 pub use name::Name;
 pub use ty::{Head, Prim, Substitution, Ty};
 

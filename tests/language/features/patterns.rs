@@ -66,7 +66,9 @@ mod code {
         while let Some(top @ 1..) = stack.next() {
             popped = popped * 10 + top
         }
+        const EXACT: (Option<u8>, [bool; 2]) = (Some(13), [true, false]);
         let class = match x as char {
+            _ if matches!((Some(x), [x > 9, false]), EXACT) => 4,
             'a'..='z' | 'A'..='Z' => 1,
             '\0' => 2,
             _ => 3,

@@ -115,8 +115,7 @@ mod code {
 
     fn total<I>(values: I) -> i64
     where
-        I: IntoIterator,
-        I::Item: Into<i64>,
+        I: IntoIterator<Item: Into<i64>>,
     {
         values.into_iter().map(Into::into).sum()
     }

@@ -5,8 +5,8 @@ use crate::front::Guard;
 use crate::front::types::MAX_TUPLE;
 use crate::infer::{Class, VarKind};
 use crate::ir::{
-    Body, Callee, Closure, Constant, Domain, Expr, Head, Kind, Local, LocalId, Name, Op, Part,
-    PatKind, Predicate, Prim, Routine, Substitution, Ty, evaluate, holds_reference,
+    Body, Callee, Closure, Constant, Domain, Expr, Head, Kind, Local, LocalId, Name, Op, Part, Pat,
+    PatKind, Predicate, Prim, Routine, Substitution, Ty, evaluate, holds_reference, part_types,
 };
 use proc_macro2::Span;
 
@@ -115,14 +115,7 @@ impl Checker<'_, '_> {
             Part::Pat(pat) => {
                 pat.ty = self.final_type(&pat.ty, span);
                 pat.parts().into_iter().for_each(|part| self.finish_part(part, promotes, span));
-                if let PatKind::Compare(tests) = &pat.kind
-                    && let Some((_, bound)) = tests.iter().find(|test| {
-                        !matches!(test.1.kind, Kind::Constant(_)) || test.1.ty.prim().is_none()
-                    })
-                {
-                    self.complain(bound.span, "a const in a GPU pattern must be a number, `bool` or `char` known at build time\nhelp: compare with `==` in a guard");
-                }
-                return;
+                return self.settle_pattern(pat);
             }
         };
         let span = expr.span;
@@ -135,6 +128,46 @@ impl Checker<'_, '_> {
         if !self.is_troubled() {
             self.settle(expr, promotes);
         }
+    }
+
+    /// A const in a pattern becomes the pattern that spells out its value.
+    fn settle_pattern(&mut self, pat: &mut Pat) {
+        let PatKind::Compare(tests) = &pat.kind else { return };
+        let Some((_, bound)) = tests.iter().find(|test| !matches!(test.1.kind, Kind::Constant(_)))
+        else {
+            return;
+        };
+        let value = match &bound.kind {
+            Kind::Call(callee, _) if !callee.dispatched => {
+                self.program().value(callee.name, &callee.args)
+            }
+            _ => None,
+        };
+        let span = bound.span;
+        match value.filter(|_| !holds_reference(self.program(), &pat.ty)) {
+            Some(value) => *pat = self.spell_out(value, &pat.ty, span),
+            None => _ = self.complain(span, "a const in a GPU pattern must be known at build time, and hold no reference\nhelp: compare with `==` in a guard"),
+        }
+    }
+
+    fn spell_out(&self, value: Constant, ty: &Ty, span: Span) -> Pat {
+        let kind = match value {
+            Constant::Aggregate(variant, parts) => {
+                let types = part_types(self.program(), ty, variant, parts.len());
+                let pats =
+                    parts.into_iter().zip(&types).map(|(part, ty)| self.spell_out(part, ty, span));
+                if ty.is(Head::Array) {
+                    PatKind::Elements(pats.collect(), None, Vec::new())
+                } else {
+                    PatKind::Fields(variant, pats.enumerate().collect())
+                }
+            }
+            scalar => PatKind::Compare(vec![(
+                Op::Eq,
+                Expr::new(Kind::Constant(scalar), ty.clone(), span),
+            )]),
+        };
+        Pat { kind, ty: ty.clone() }
     }
 
     /// One node, whose parts are finished.

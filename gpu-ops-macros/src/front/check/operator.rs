@@ -2,7 +2,7 @@
 
 use super::{Checker, innermost};
 use crate::infer::{Class, VarKind};
-use crate::ir::{Domain, Expr, Head, Kind, Name, Op, Pat, PatKind, Predicate, Ty};
+use crate::ir::{Domain, Expr, Kind, Name, Op, Pat, PatKind, Predicate, Ty};
 use proc_macro2::Span;
 use syn::{BinOp, Expr as E, UnOp};
 
@@ -172,9 +172,10 @@ impl<'a> Checker<'_, 'a> {
     }
 
     fn assignee(&mut self, target: &'a E, ty: &Ty, assignments: &mut Vec<Expr>, span: Span) -> Pat {
+        let is_rest = |part: &E| matches!(part, E::Range(_));
         let kind = match innermost(target) {
             E::Infer(_) => PatKind::Wild,
-            E::Tuple(tuple) => {
+            E::Tuple(tuple) if !tuple.elems.iter().any(is_rest) => {
                 let types: Vec<_> = tuple.elems.iter().map(|_| self.solver.fresh()).collect();
                 self.unify(&Ty::tuple(types.clone()), ty, span);
                 PatKind::Fields(
@@ -188,13 +189,10 @@ impl<'a> Checker<'_, 'a> {
                         .collect(),
                 )
             }
-            E::Array(array) => {
+            E::Array(array) if !array.elems.iter().any(is_rest) => {
                 let element = self.solver.fresh();
                 self.unify(
-                    &Ty::Con(
-                        Head::Array,
-                        vec![element.clone(), Ty::Const(array.elems.len() as i128)],
-                    ),
+                    &Ty::array(element.clone(), Ty::Const(array.elems.len() as i128)),
                     ty,
                     span,
                 );
@@ -208,7 +206,7 @@ impl<'a> Checker<'_, 'a> {
                     Vec::new(),
                 )
             }
-            E::Struct(_) | E::Call(_) | E::Range(_) => {
+            E::Tuple(_) | E::Array(_) | E::Struct(_) | E::Call(_) => {
                 self.refuse(target, "GPU code assigns to whole tuples and arrays only\nhelp: take the value apart with `let` first");
                 PatKind::Wild
             }

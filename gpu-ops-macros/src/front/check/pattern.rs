@@ -3,7 +3,7 @@
 use super::path::Value;
 use super::{Checker, start_of};
 use crate::front::Guard;
-use crate::front::resolve::{Segment, is_capitalised, segments};
+use crate::front::resolve::{Segment, is_capitalised, plain, segments};
 use crate::ir::{Expr, Head, Kind, Name, Op, Pat, PatKind, Ty};
 use proc_macro2::Span;
 use syn::Pat as P;
@@ -165,11 +165,7 @@ impl<'a> Checker<'_, 'a> {
             P::Path(path) => {
                 self.path_pattern(path.qself.as_ref(), &segments(&path.path.segments), ty)
             }
-            P::Ident(ident) => self.path_pattern(
-                None,
-                &[Segment { ident: ident.ident.clone(), name: Name::of(&ident.ident), args: None }],
-                ty,
-            ),
+            P::Ident(ident) => self.path_pattern(None, &[plain(&ident.ident)], ty),
             other => {
                 self.refuse(other, "this kind of pattern is not available in GPU code\nhelp: write it out, without a macro");
                 PatKind::Wild
