@@ -10,13 +10,12 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 use std::time::Instant;
 
-/// `first-call` is first of all, so that no kernel has run before it.
-pub const WORKLOADS: &[Workload] = &[
-    ("first-call", first_call),
-    ("allocations", allocations),
-    ("launch*1000", launches),
-    ("small-sum*1000", small_sums),
-];
+/// This runs first of all, so that no kernel has run before it.
+pub const FIRST: &[Workload] = &[("first-call", first_call)];
+
+/// These run last, as the peers' do.
+pub const WORKLOADS: &[Workload] =
+    &[("allocations", allocations), ("launch*1000", launches), ("small-sum*1000", small_sums)];
 
 const SMALL: usize = 4096;
 

@@ -88,11 +88,12 @@ fn check_near(got: impl Into<f64>, expected: f64) {
 
 fn main() -> Result<()> {
     let groups = [
-        launches::WORKLOADS,
+        launches::FIRST,
         maps::WORKLOADS,
         sums::WORKLOADS,
         filters::WORKLOADS,
         bins::WORKLOADS,
+        launches::WORKLOADS,
     ];
     let chosen: Vec<_> =
         groups.into_iter().flatten().filter(|(name, _)| timing::is_chosen(name)).collect();

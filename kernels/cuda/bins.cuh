@@ -7,6 +7,26 @@
 
 namespace gpu::kernel {
 
+// Adds to global memory without waiting. `atomicAdd` waits for the old value, used or not, in any
+// kernel that has a fence: which makes it 40% slower.
+GPU_FN void add_to(u32* sum, u32 x) {
+  asm volatile("red.global.add.u32 [%0], %1;" ::"l"(sum), "r"(x));
+}
+GPU_FN void add_to(u64* sum, u64 x) {
+  asm volatile("red.global.add.u64 [%0], %1;" ::"l"(sum), "l"(x));
+}
+GPU_FN void add_to(f32* sum, f32 x) {
+  asm volatile("red.global.add.f32 [%0], %1;" ::"l"(sum), "f"(x));
+}
+GPU_FN void add_to(f64* sum, f64 x) {
+  asm volatile("red.global.add.f64 [%0], %1;" ::"l"(sum), "d"(x));
+}
+
+// A port's part of the scratch memory that every launch leaves zero.
+template <class T> GPU_FN T* gathered(const Block& block, const Port& port) {
+  return global<T>(block.launch.zeroed + port.scratch);
+}
+
 template <class Sum, class Word> GPU_FN Sum sum_copies(const Word* copies, u32 count) {
   Sum sum = 0;
   for (u32 i = 0; i < count; i++) sum += copies[(i + lane_id()) & (count - 1)];
@@ -22,14 +42,21 @@ struct Counter {
   static GPU_FN void add_shared(Word* cell, u32, Unit) { atomicAdd(cell, 1); }
 
   // Lanes with the same bin add once, or a popular bin would hold up the whole GPU.
-  static GPU_FN void add_global(const Block&, const Port& port, u32 bin, Unit) {
+  static GPU_FN void add_global(const Block& block, const Port& port, u32 bin, Unit) {
     const u32 peers = __match_any_sync(__activemask(), bin);
-    if (peers >> lane_id() == 1) atomicAdd(global<u64>(port.address) + bin, u64(__popc(peers)));
+    if (peers >> lane_id() == 1) add_to(gathered<u64>(block, port) + bin, __popc(peers));
   }
 
-  static GPU_FN void merge(const Block&, const Port& port, u32 bin, u32, const Word* copies) {
+  static GPU_FN void merge(const Block& block, const Port& port, u32 bin, u32, const Word* copies) {
     if (const u64 sum = sum_copies<u64>(copies, port.copies))
-      atomicAdd(global<u64>(port.address) + bin, sum);
+      add_to(gathered<u64>(block, port) + bin, sum);
+  }
+
+  // A second kernel costs less than clearing the buffer first, since its launch overlaps the first.
+  static GPU_FN void finish(const Block& block, const Port& port, u32 bin) {
+    u64& count = gathered<u64>(block, port)[bin];
+    global<u64>(port.address)[bin] = count;
+    count = 0;
   }
 };
 
@@ -52,7 +79,7 @@ template <class T> struct Unordered {
   static GPU_FN void add_shared(Word* cell, u32, T weight) { atomicAdd(cell, Word(weight)); }
 
   static GPU_FN void add_global(const Block&, const Port& port, u32 bin, T weight) {
-    atomicAdd(global<Word>(port.address) + bin, Word(weight));
+    add_to(global<Word>(port.address) + bin, Word(weight));
   }
 
   static GPU_FN void merge(const Block& block, const Port& port, u32 bin, u32, const Word* copies) {
@@ -108,8 +135,8 @@ template <u32 PORT, class Cell> struct Bins {
         if (bins[k] == len) item = k / EACH, stray = addition(k)._0;
       }
       const char* message = "index out of bounds: the len is {} but the index is {}";
-      gpu_ops_report(block.launch.fault, warp.index(item),
-                     {message, nullptr, Cell::name(), 'u' | 'u' << 8, {len, stray}});
+      report(block, warp.index(item),
+             {message, nullptr, Cell::name(), 'u' | 'u' << 8, {len, stray}});
     } else if (port.copies) {
       u8* mine = reinterpret_cast<u8*>(shared(port) + (lane_id() & (port.copies - 1)));
       const int stride = Cell::WORDS * sizeof(Word) * port.copies;
@@ -137,13 +164,11 @@ template <u32 PORT, class Cell> struct Bins {
     }
   }
 
-  // A kernel of its own, which follows the main one.
-  static GPU_FN void round(const Block& block) {
+  // A kernel of its own, with a thread for each bin, which follows the main one.
+  static GPU_FN void finish(const Block& block) {
     const Port& port = block.launch.ports[PORT];
-    const u64 threads = u64(gridDim.x) * blockDim.x;
-    for (u64 bin = u64(blockIdx.x) * blockDim.x + threadIdx.x; bin < port.len; bin += threads) {
-      Cell::round(block, port, bin);
-    }
+    const u32 bin = blockIdx.x * blockDim.x + threadIdx.x;
+    if (bin < port.len) Cell::finish(block, port, bin);
   }
 };
 

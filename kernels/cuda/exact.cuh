@@ -56,7 +56,7 @@ template <class T, u32 N> struct Exact {
   }
 
   static GPU_FN Word* cell(const Block& block, const Port& port, u64 bin) {
-    return global<Word>(block.launch.zeroed + port.scratch) + bin * N;
+    return gathered<Word>(block, port) + bin * N;
   }
 
   static GPU_FN void add_global(const Block& block, const Port& port, u64 bin, T term) {
@@ -73,7 +73,7 @@ template <class T, u32 N> struct Exact {
   }
 
   // Adds a finished sum to its bin, and leaves it zero. One thread does this.
-  static GPU_FN void round(const Block& block, const Port& port, u64 bin) {
+  static GPU_FN void finish(const Block& block, const Port& port, u64 bin) {
     Word* sum = cell(block, port, bin);
     u32 any = 0;
     for (u32 i = 0; i < N; i++) any |= __ldcg(sum + i);
@@ -96,8 +96,7 @@ template <class T, u32 N> struct Exact {
       place = u64(words[1]) << 32 | words[0];
       bool fits = negative == (T(-1) < T(1) && i64(place) < 0);
       for (u32 i = BITS / 32; i < DIGITS; i++) fits &= words[i] == -u32(negative);
-      if (!fits)
-        gpu_ops_report(block.launch.fault, bin, {"attempt to add with overflow", nullptr, name()});
+      if (!fits) report(block, bin, {"attempt to add with overflow", nullptr, name()});
     }
   }
 

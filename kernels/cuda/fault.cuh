@@ -22,7 +22,7 @@ template <u32 N> GPU_FN void copy_text(volatile char (&to)[N], const char* from)
 }
 
 // Any thread may call this, at any time. The host looks for its name to learn if a kernel can fail.
-static __device__ __noinline__ void gpu_ops_report(u8* address, u64 index, Fault fault) {
+static __device__ __noinline__ void gpu_ops_report(u8* address, u8* alarm, u64 index, Fault fault) {
   FaultRecord* record = global<FaultRecord>(address);
   volatile FaultRecord& latest = *record;
   const u64 rank = ~index;
@@ -33,6 +33,7 @@ static __device__ __noinline__ void gpu_ops_report(u8* address, u64 index, Fault
   __threadfence();
   // If a lower element has claimed the record meanwhile, its thread writes it, before or after us.
   if (latest.rank == rank) {
+    if (alarm) *global<volatile u32>(alarm) = 1;
     latest.kinds = fault.kinds;
     for (u32 i = 0; i < 4; i++) latest.values[i] = fault.values[i];
     copy_text(latest.message, fault.message);
@@ -41,6 +42,10 @@ static __device__ __noinline__ void gpu_ops_report(u8* address, u64 index, Fault
   }
   __threadfence();
   atomicExch(&record->lock, 0);
+}
+
+GPU_FN void report(const Block& block, u64 index, const Fault& fault) {
+  gpu_ops_report(block.launch.fault, block.launch.alarm, index, fault);
 }
 
 template <class T> struct Outcome {
@@ -53,7 +58,7 @@ template <class Op, class In> GPU_FN auto attempt(const Block& block, u64 index,
   cx.index = index;
   auto y = gpu::apply(cx, Op::of(block), x);
   if (cx.failed) [[unlikely]]
-    gpu_ops_report(block.launch.fault, index, cx.fault);
+    report(block, index, cx.fault);
   return Outcome<decltype(y)>{y, !cx.failed};
 }
 

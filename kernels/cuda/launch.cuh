@@ -27,7 +27,7 @@ struct Launch {
   u64 len;
   u8* len_address;
   u64 first_index;
-  u8 *fault, *tagged, *zeroed;
+  u8 *fault, *alarm, *tagged, *zeroed;
   u32 ticket, rounds;
   Port ports[PORTS];
 };
@@ -69,7 +69,7 @@ struct Block {
   }
 
   // A power of two.
-  GPU_FN u32 rounds() const { return REDUCES && !LOOKS_BACK ? launch.rounds : 1; }
+  GPU_FN u32 rounds() const { return MOST_ROUNDS > 1 ? launch.rounds : 1; }
   GPU_FN u64 tile_len() const { return rounds() * THREADS * ITEMS; }
   GPU_FN bool has_last_tile() const { return tile == tiles - 1; }
   // The source index of the element at `position`, or of the last one.

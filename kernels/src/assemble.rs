@@ -11,7 +11,7 @@ struct Writer {
     round: Vec<String>,
     end_tile: Vec<String>,
     end: Vec<String>,
-    settle: Vec<String>,
+    finish: Vec<String>,
     ports: usize,
     values: usize,
 }
@@ -36,6 +36,7 @@ impl Kernel {
             ("THREADS", self.shape.threads),
             ("ITEMS", self.shape.items),
             ("PREFETCH", self.shape.prefetch / self.read_bytes().max(1)),
+            ("MOST_ROUNDS", self.shape.rounds),
             ("PORTS", self.ports.len().max(1)),
             ("STAGING_PER_WARP", self.staging_per_warp),
             ("MOST_STAGED_BYTES", MOST_STAGED_BYTES),
@@ -68,8 +69,8 @@ impl Kernel {
         };
         let bounds = format!("THREADS, {}", self.shape.resident);
         let mut entries = entry(Self::MAIN, bounds, &["run<Pipeline>(block);".to_owned()]);
-        if !writer.settle.is_empty() {
-            entries += &entry(Self::ROUND, "128".to_owned(), &writer.settle);
+        if !writer.finish.is_empty() {
+            entries += &entry(Self::FINISH, "128".to_owned(), &writer.finish);
         }
         format!(
             "#include \"stages.cuh\"\n\nnamespace gpu {{\n{operators}}}  // namespace gpu\n\n\
@@ -189,8 +190,8 @@ impl Writer {
         self.begin.push(format!("{bins}::clear(block);"));
         self.round.push(format!("{bins}::add(warp, {x});"));
         self.end.push(format!("{bins}::merge(block);"));
-        if let Cell::Exact(_) = cell {
-            self.settle.push(format!("{bins}::round(block);"));
+        if cell.scratch_bytes() > 0 {
+            self.finish.push(format!("{bins}::finish(block);"));
         }
     }
 }

@@ -43,8 +43,16 @@ impl Cell {
         }
     }
 
-    /// Its size in shared memory, and if it is exact in scratch memory too.
-    pub fn bytes(self) -> usize {
+    /// Its size in scratch memory, if it is gathered there and written by a second function.
+    pub fn scratch_bytes(self) -> usize {
+        match self {
+            Self::Count => 8,
+            Self::Unordered(_) => 0,
+            Self::Exact(_) => self.shared_bytes(),
+        }
+    }
+
+    pub fn shared_bytes(self) -> usize {
         match self {
             Self::Count => 4,
             Self::Unordered(weight) => weight.size(),
@@ -72,8 +80,8 @@ pub struct Kernel {
 impl Kernel {
     /// The name of the function that runs the plan.
     pub const MAIN: &str = "gpu_ops_main";
-    /// The name of the function that then rounds exact sums, in the kernels that have any.
-    pub const ROUND: &str = "gpu_ops_round";
+    /// The name of the function that then writes counts and exact sums to their bins.
+    pub const FINISH: &str = "gpu_ops_finish";
 
     /// Lays out `plan`, or says which limit it is past.
     pub fn new(plan: Plan) -> Result<Self, Error> {
@@ -136,17 +144,13 @@ impl Kernel {
 
     /// The names of its functions, in the order they are launched.
     pub fn entries(&self) -> &'static [&'static str] {
-        let rounds = self.ports.iter().any(|port| matches!(port, Port::Bins(Cell::Exact(_))));
-        if rounds { &[Self::MAIN, Self::ROUND] } else { &[Self::MAIN] }
+        let finishes = |port: &Port| matches!(port, Port::Bins(cell) if cell.scratch_bytes() > 0);
+        if self.ports.iter().any(finishes) { &[Self::MAIN, Self::FINISH] } else { &[Self::MAIN] }
     }
 
     /// Whether blocks stay to take many tiles, because each has bins of its own to merge.
     pub(crate) fn is_persistent(&self) -> bool {
         self.ports.iter().any(|port| matches!(port, Port::Bins(_)))
-    }
-
-    pub(crate) fn has_tree(&self) -> bool {
-        self.ports.iter().any(|port| matches!(port, Port::Scan(_) | Port::Result(_)))
     }
 
     /// The words of a tile's total come in multiples of this. They are read in pairs; and those

@@ -1,6 +1,6 @@
 //! The host's side of a launch: geometry, scratch memory and arguments. None of it allocates.
 
-use crate::kernel::{Cell, MOST_PORTS, Port};
+use crate::kernel::{MOST_PORTS, Port};
 use crate::{Error, Kernel};
 use std::ffi::c_void;
 
@@ -34,6 +34,9 @@ pub struct Call<'a> {
     pub outputs: &'a [Output],
     /// The address of a [`FaultRecord`](crate::FaultRecord). Zero will do if the image cannot fail.
     pub fault: u64,
+    /// A `u32` in mapped host memory that a fault also sets to 1, or zero. While it stays clear, no
+    /// record needs downloading.
+    pub alarm: u64,
 }
 
 /// A buffer or a result that a kernel writes.
@@ -89,6 +92,7 @@ struct Arguments {
     len_address: u64,
     first_index: u64,
     fault: u64,
+    alarm: u64,
     tagged: u64,
     zeroed: u64,
     ticket: u32,
@@ -155,7 +159,7 @@ impl Kernel {
 
         let mut ports = [PortArguments::default(); MOST_PORTS];
         let mut scratch = Scratch::default();
-        let mut most_exact_bins = 0;
+        let mut most_bins = 0;
         if self.is_persistent() {
             scratch.zeroed = COUNTER_BYTES;
         }
@@ -176,10 +180,11 @@ impl Kernel {
                     scratch.tagged +=
                         tree_nodes(tiles) * 8 * words.next_multiple_of(self.node_align()) as u64;
                 }
-                Port::Bins(cell @ Cell::Exact(_)) => {
+                Port::Bins(cell) if cell.scratch_bytes() > 0 => {
                     arguments.scratch = scratch.zeroed;
-                    scratch.zeroed += (output.len * cell.bytes() as u64).next_multiple_of(128);
-                    most_exact_bins = most_exact_bins.max(output.len);
+                    scratch.zeroed +=
+                        (output.len * cell.scratch_bytes() as u64).next_multiple_of(128);
+                    most_bins = most_bins.max(output.len);
                 }
                 _ => {}
             }
@@ -191,13 +196,14 @@ impl Kernel {
             let resident = self.place_bins(gpu, call.len, &mut ports, &mut main.shared);
             main.blocks = main.blocks.min(gpu.multiprocessors * resident);
         }
-        let blocks = most_exact_bins.div_ceil(128).clamp(1, MOST_BLOCKS) as u32;
-        let Call { len, len_address, first_index, fault, .. } = *call;
+        let blocks = most_bins.div_ceil(128).max(1) as u32;
+        let Call { len, len_address, first_index, fault, alarm, .. } = *call;
         let arguments = Arguments {
             len,
             len_address,
             first_index,
             fault,
+            alarm,
             tagged: 0,
             zeroed: 0,
             ticket: 0,
@@ -208,22 +214,21 @@ impl Kernel {
         Ok(Launch { arguments, scratch, grids, entries: self.entries().len() })
     }
 
-    /// How many times each warp goes round within a tile. Long reductions take several rounds, for
-    /// fewer totals to store and combine; their tree is the same.
+    /// How many times each warp goes round within a tile. A short input takes fewer rounds, to
+    /// keep all multiprocessors busy.
     fn rounds(&self, gpu: Gpu, len: u64) -> u32 {
-        if self.looks_back || !self.has_tree() {
-            return 1;
-        }
         let enough_tiles = 32 * u64::from(gpu.multiprocessors);
         let rounds = len / (self.shape.threads * self.shape.items) as u64 / enough_tiles;
-        1 << rounds.clamp(1, 1024 / self.shape.threads as u64).ilog2()
+        1 << rounds.clamp(1, self.shape.rounds as u64).ilog2()
     }
 
     /// Gives each set of bins as many copies in shared memory as fit and pay for their merging, up
     /// to one for each lane. Returns how many blocks then fit on a multiprocessor.
     fn place_bins(&self, gpu: Gpu, len: u64, ports: &mut [PortArguments], shared: &mut u32) -> u32 {
         let mut sets = self.ports.iter().zip(ports).filter_map(|(port, arguments)| match port {
-            Port::Bins(cell) => Some(((arguments.output[1] + 1) * cell.bytes() as u64, arguments)),
+            Port::Bins(cell) => {
+                Some(((arguments.output[1] + 1) * cell.shared_bytes() as u64, arguments))
+            }
             _ => None,
         });
         let mut resident = self.shape.resident;

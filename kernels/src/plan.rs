@@ -75,8 +75,8 @@ pub enum Terminal {
         /// Makes the result from `Option<value>`, which is `None` if no element arrived.
         finish: Op,
     },
-    /// Takes unsigned bin numbers, and adds one to that place of a `u64` buffer. A bin beyond the
-    /// buffer is a fault.
+    /// Takes unsigned bin numbers, and fills a `u64` buffer with how often each came. A bin beyond
+    /// the buffer is a fault.
     Count,
     /// Takes `Tuple<bin, weight>`, or an array of them, and adds each weight to its place in a
     /// buffer. A bin beyond the buffer is a fault.

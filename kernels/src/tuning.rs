@@ -10,6 +10,9 @@ pub struct Shape {
     pub threads: usize,
     /// The consecutive elements that a thread takes at once: a power of two up to 32.
     pub items: usize,
+    /// The most times that a block takes `threads * items` elements before it combines their totals:
+    /// a power of two, up to 1,024 threads' worth. It must be 1 for a scan or a filtered store.
+    pub rounds: usize,
     /// The blocks that the compiler must leave registers for on one multiprocessor.
     pub resident: usize,
     /// How far ahead of its own loads a warp asks L2 for the inputs, in bytes; zero for not at all.
@@ -86,6 +89,13 @@ impl Shape {
             items *= 2;
         }
         let threads = 1 << (MOST_BLOCK_BYTES / (items * widest)).clamp(32, tuned.threads).ilog2();
-        Self { threads, items, resident: tuned.resident, prefetch: tuned.prefetch }
+        let rounds = if tuned.prefetch == 0
+            && any_sink(|terminal| matches!(terminal, Terminal::Reduce { .. }))
+        {
+            1024 / threads
+        } else {
+            1
+        };
+        Self { threads, items, rounds, resident: tuned.resident, prefetch: tuned.prefetch }
     }
 }

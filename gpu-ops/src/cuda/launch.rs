@@ -99,6 +99,7 @@ impl Gpu {
             inputs: &inputs,
             outputs: &outputs,
             fault: queue.ledger.reserve(&self.stream, run)? as u64,
+            alarm: 0,
         };
         let mut launch = module.kernel.launch(self.limits, &call).map_err(Error::past_limit)?;
         let tagged = queue.tagged.at_least(&self.stream, launch.scratch().tagged)?;
