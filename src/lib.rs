@@ -5,3 +5,12 @@ mod harness;
 
 pub use emulate::emulate;
 pub use harness::{Outcome, gpu};
+
+/// Runs the examples in the manual.
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../docs/devices.md")]
+    mod devices {}
+    #[doc = include_str!("../docs/pipelines.md")]
+    mod pipelines {}
+}

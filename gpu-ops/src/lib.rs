@@ -37,10 +37,41 @@ pub mod vector;
 pub use data::{Buffer, Scalar, Slice, SliceMut};
 pub use device::Device;
 pub use error::{Error, Fault, Result};
-pub use gpu_ops_macros::{gpu, gpu_operator, pipeline};
+/// **As an item** it lists types, and defines a type that is itself a [`Stage`]. The type has `new`,
+/// `stages` and `stages_mut`. Its type parameters are [`Float`] unless they have bounds.
+///
+/// **As an expression** it lists values, each written so that its type shows: a struct literal, a
+/// unit or tuple struct, `Type::function(..)`, a closure with typed arguments, or `value as Type`.
+/// A tuple is several sinks, and brackets make a chain into one of them.
+///
+/// Either is a [`Pipeline`]. A list has at most 64 stages.
+///
+/// ```
+/// use gpu_ops::prelude::*;
+/// use gpu_ops::stages::{Filter, Store, Total};
+///
+/// #[gpu_operator]
+/// fn scale<T: Float>(x: T, #[param] by: T) -> T {
+///     x * by
+/// }
+///
+/// pipeline!(Twice<T> = <Scale<T>, Scale<T>>);
+///
+/// let (twice, limit) = (Twice::new(Scale { by: 2.0 }, Scale { by: 5.0 }), 15.0);
+/// let report = pipeline![
+///     twice as Twice<f32>,
+///     (Store, [Filter(|x: f32, #[param] limit: f32| x > limit), Total]),
+/// ];
+/// let (stored, large) = report.apply(&Device::auto()?, &[1.0, 2.0, 3.0])?;
+/// assert_eq!((stored, large), (vec![10.0, 20.0, 30.0], 50.0));
+/// # gpu_ops::Result::Ok(())
+/// ```
+pub use gpu_ops_macros::pipeline;
+pub use gpu_ops_macros::{gpu, gpu_operator};
 pub use number::{Float, Number};
 pub use operator::{Context, Operator};
-pub use pipeline::{Elementwise, Fused, Output, Pipeline, Remainder, Sink, Stage, ToHost};
+pub use pipeline::{Fused, Output, Pipeline, Remainder, Sink, Stage, ToHost};
+pub use stages::Elementwise;
 pub use value::{Element, Value};
 
 /// The names that nearly every program uses.
@@ -53,7 +84,7 @@ pub mod prelude {
 pub mod traits {
     pub use crate::data::Readable;
     pub use crate::pipeline::{
-        Dense, Destination, Filtered, Generator, InPlace, Input, Item, Shape, Storable,
+        Dense, Destination, Filtered, Generator, InPlace, Input, Item, Shape, Storable, Transform,
     };
 }
 

@@ -61,8 +61,11 @@ fn compile(texts: &[String]) -> Result<Vec<Vec<Image>>, Error> {
 
 fn constant(id: u64, images: &[Image]) -> TokenStream {
     let archs = images.iter().map(|image| image.arch.0);
-    let cubins = images.iter().map(|image| Literal::byte_string(&image.cubin));
-    let ptx = images.last().map_or("", |image| &image.ptx);
+    // Packing makes them a quarter of the size.
+    let packed =
+        |bytes: &[u8]| Literal::byte_string(&lz4_flex::block::compress_prepend_size(bytes));
+    let cubins = images.iter().map(|image| packed(&image.cubin));
+    let ptx = packed(images.last().map_or(&[], |image| image.ptx.as_bytes()));
     let can_fail = images.iter().any(Image::can_fail);
     quote! {
         ::gpu_ops::__private::Embedded {

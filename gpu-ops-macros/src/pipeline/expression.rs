@@ -1,14 +1,14 @@
 //! `pipeline![a, b]`: a list of values.
 
+use super::closure::callers_generics;
 use super::{check_count, fuse, spelling, then_tree};
 use crate::expand::closure_stage;
-use proc_macro2::{Ident, Span, TokenStream};
+use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote};
 use syn::parse::Parser;
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::visit::{self, Visit};
-use syn::{Error, Expr, ExprClosure, Generics, Result, Token, parse_quote};
+use syn::{Error, Expr, ExprClosure, Result, Token, parse_quote};
 
 pub fn expand(input: TokenStream) -> Result<TokenStream> {
     let (mut host, mut device, mut outlines) = (TokenStream::new(), Vec::new(), Vec::new());
@@ -32,26 +32,6 @@ pub fn expand(input: TokenStream) -> Result<TokenStream> {
         #host
         ::gpu_ops::Fused::new(#value, #kernels)
     }))
-}
-
-/// The macro cannot see the enclosing function's generics, so it takes a type named by one capital
-/// letter to be a `Float` parameter.
-pub fn callers_generics(search: impl FnOnce(&mut dyn for<'e> Visit<'e>)) -> Generics {
-    struct Letters(Vec<Ident>);
-
-    impl Visit<'_> for Letters {
-        fn visit_type_path(&mut self, ty: &syn::TypePath) {
-            let is_letter = |name: &&Ident| matches!(name.to_string().as_bytes(), [b'A'..=b'Z']);
-            let letter = ty.path.get_ident().filter(is_letter).filter(|it| !self.0.contains(it));
-            self.0.extend(letter.cloned());
-            visit::visit_type_path(self, ty);
-        }
-    }
-
-    let mut letters = Letters(Vec::new());
-    search(&mut letters);
-    let letters = letters.0;
-    parse_quote!(<#(#letters: ::gpu_ops::Float),*>)
 }
 
 /// Joins a list of stages into one value, and replaces each closure by what its function gives.

@@ -1,7 +1,7 @@
 //! The part of `pipeline!` that needs its stages' carriers. It expands to the list of kernels.
 
+use super::closure::{callers_generics, undeclared_capture};
 use super::embed::{Variant, embed};
-use super::expression::callers_generics;
 use super::flow::{Flow, Instance, Mismatch};
 use super::item::Item;
 use crate::carrier::Carried;
@@ -23,6 +23,12 @@ enum Request {
     Expression(Vec<syn::Item>, Expr),
 }
 
+impl Request {
+    fn closures(&self) -> &[syn::Item] {
+        if let Self::Expression(closures, _) = self { closures } else { &[] }
+    }
+}
+
 impl Parse for Request {
     fn parse(input: ParseStream) -> Result<Self> {
         if !input.peek(syn::token::Brace) {
@@ -41,14 +47,12 @@ pub fn begin(request: TokenStream) -> TokenStream {
 
 pub fn resume(input: TokenStream) -> TokenStream {
     let (payload, mut carried) = Carried::receive(input);
-    let request = match syn::parse2(payload.clone()) {
+    let request = match syn::parse2::<Request>(payload.clone()) {
         Ok(request) => request,
         Err(error) => return error.into_compile_error(),
     };
-    let closures =
-        if let Request::Expression(closures, _) = &request { closures.clone() } else { Vec::new() };
     let mut kernels = TokenStream::new();
-    let outcome = close(closures, &payload, false, &mut carried, |translator| {
+    let outcome = close(request.closures().to_vec(), &payload, false, &mut carried, |translator| {
         let embedded = match &request {
             Request::Item(item) => of_item(translator, item),
             Request::Expression(_, stages) => of_expression(translator, stages),
@@ -58,7 +62,10 @@ pub fn resume(input: TokenStream) -> TokenStream {
     });
     match outcome {
         Outcome::Done(items) => quote!({ #items #kernels }),
-        Outcome::Missing(paths) => carried.fetch(&paths, "fuse", &payload),
+        Outcome::Missing(paths) => match undeclared_capture(request.closures(), &paths) {
+            Some(error) => error.into_compile_error(),
+            None => carried.fetch(&paths, "fuse", &payload),
+        },
     }
 }
 
@@ -106,7 +113,7 @@ fn mismatch_check(item: &Item, flow: &Flow, last: usize) -> Option<TokenStream> 
     let steps = item.stages[..=last].iter().enumerate().map(|(i, stage)| {
         let step = if i + 1 == item.stages.len() { "end" } else { "then" };
         let step = Ident::new(step, stage.span());
-        quote_spanned!(stage.span()=> .#step::<#stage>())
+        quote_spanned!(stage.span()=> .#step::<#stage, _>())
     });
     Some(
         quote!(const _: () = { #(#parameters)* ::gpu_ops::__private::Flow::<#input>::NEW #(#steps)*; };),

@@ -88,7 +88,7 @@ pub fn expand(input: TokenStream) -> Result<TokenStream> {
             }
         }
 
-        ::gpu_ops::__forward!(stage [#declared] #name #arguments = #body, |this| &this.0);
+        ::gpu_ops::__forward!([#declared] #name #arguments = #body, |this| &this.0);
 
         impl #parameters ::gpu_ops::Pipeline for #name #arguments {
             fn kernels(&self) -> &'static [::gpu_ops::__private::Embedded] {

@@ -5,6 +5,7 @@
 //! compiles a kernel for each.
 
 mod build;
+mod closure;
 mod embed;
 mod expression;
 mod flow;

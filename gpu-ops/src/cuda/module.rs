@@ -54,16 +54,15 @@ impl Module {
     }
 
     fn embedded(gpu: &Gpu, kernel: &Kernel, embedded: &Embedded) -> Result<Self> {
-        let code = |arch, bytes| Code { bytes, arch: Arch(arch), can_fail: embedded.can_fail };
         let cubin = embedded.cubins.iter().rfind(|(arch, _)| Arch(*arch).runs_on(gpu.arch));
-        let code = match (cubin, embedded.cubins.last()) {
-            (Some(&(arch, cubin)), _) => code(arch, cubin),
-            (None, Some(&(arch, _))) if Arch(arch) <= gpu.arch => {
-                code(arch, embedded.ptx.as_bytes())
-            }
+        let (arch, packed) = match (cubin, embedded.cubins.last()) {
+            (Some(&(arch, cubin)), _) => (arch, cubin),
+            (None, Some(&(arch, _))) if Arch(arch) <= gpu.arch => (arch, embedded.ptx),
             _ => return Err(Error::invalid(format!("GPU_OPS_ARCH did not list {}", gpu.arch))),
         };
-        Self::new(gpu, kernel, &code)
+        let bytes =
+            &lz4_flex::block::decompress_size_prepended(packed).expect("the macro packed it");
+        Self::new(gpu, kernel, &Code { bytes, arch: Arch(arch), can_fail: embedded.can_fail })
     }
 
     fn new(gpu: &Gpu, kernel: &Kernel, code: &Code) -> Result<Self> {

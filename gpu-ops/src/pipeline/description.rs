@@ -1,6 +1,6 @@
 //! A pipeline as the running program describes it, and the kernels that were built into it.
 
-use super::Sink;
+use super::{Sink, Stage};
 use crate::{Error, Operator, Result, Value};
 use gpu_ops_kernels::{Kernel, Plan, Source, Type, type_id};
 use std::collections::HashMap;
@@ -19,9 +19,9 @@ impl Description {
         self.outputs.insert((O::ID, In::ID), output);
     }
 
-    fn plan_of<P: Sink<In>, In: Value>(&mut self) -> Plan {
+    fn plan_of<P: Stage<Core: Sink<In>>, In: Value>(&mut self) -> Plan {
         let (input, stages) = (In::describe(&mut self.source), P::describe(&mut self.source));
-        P::declare(self);
+        P::Core::declare(self);
         Plan::lower(&stages, &input, &mut |op, input| {
             self.outputs.get(&(op.id(), input.id())).cloned()
         })
@@ -40,7 +40,7 @@ pub struct Program {
 
 impl Program {
     #[inline]
-    pub fn of<P: Sink<In>, In: Value>(embedded: &'static [Embedded]) -> Self {
+    pub fn of<P: Stage<Core: Sink<In>>, In: Value>(embedded: &'static [Embedded]) -> Self {
         Self {
             id: const { type_id("", &[P::ID, In::ID]) },
             embedded,
@@ -65,10 +65,10 @@ impl Program {
 pub struct Embedded {
     /// As in [`Program`].
     pub id: u64,
-    /// Machine code for each architecture, oldest first.
+    /// Machine code for each architecture, oldest first. Like the PTX, it is packed with LZ4.
     pub cubins: &'static [(u32, &'static [u8])],
     /// The PTX of the last of them.
-    pub ptx: &'static str,
+    pub ptx: &'static [u8],
     /// Whether any of them can report a fault.
     pub can_fail: bool,
 }

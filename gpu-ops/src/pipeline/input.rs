@@ -1,6 +1,6 @@
 //! What a pipeline runs over.
 
-use super::{Addresses, Generator, Run};
+use super::{Addresses, Generator, Run, Stage};
 use crate::data::{View, host};
 use crate::{Buffer, Device, Element, Slice, SliceMut, Value};
 
@@ -107,11 +107,11 @@ fn reading<'a>(views: &[View<'a>]) -> Run<'a> {
 }
 
 // SAFETY: there are no buffers to describe.
-unsafe impl<P: Generator> Input<P> for &Device {
+unsafe impl<P: Stage<Core: Generator>> Input<P> for &Device {
     type Item = ();
 
     fn begin(&self, pipeline: &P) -> Run<'_> {
-        Run::new(self, pipeline.count())
+        Run::new(self, pipeline.core().count())
     }
 }
 

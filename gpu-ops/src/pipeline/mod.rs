@@ -13,8 +13,8 @@ pub use forward::{Flow, Fused};
 pub use input::{InPlace, Input, Load, Write};
 pub use output::{Destination, Given, Mode, New, Storable, Tally, ToHost};
 pub use run::{Addresses, Run, Target, Targets, Views, claim};
-pub use stage::{Dense, Elementwise, Filtered, Generator, Item, Shape, Sink, Stage};
-pub use writes::{AddsTo, And, Fills, Nothing, Replaces, Stores};
+pub use stage::{Dense, Filtered, Generator, Item, Shape, Sink, Stage, Transform};
+pub use writes::{AddsTo, And, Fills, Nothing, ReplacedBy, Stores};
 
 use crate::device::Backend;
 use crate::{Device, Element, Result, Value, cpu};
@@ -23,26 +23,26 @@ use crate::{Device, Element, Result, Value, cpu};
 ///
 /// A store gives a [`Buffer`](crate::Buffer), a reduction a [`Scalar`](crate::Scalar), and a tuple
 /// of sinks a tuple of their results.
-pub type Output<P, In> = <P as Sink<In>>::Output<New>;
+pub type Output<P, In> = <<P as Stage>::Core as Sink<In>>::Output<New>;
 
 /// What [`Pipeline::run_into`] and [`Pipeline::run_in_place`] return.
 ///
 /// It is [`Output`] with `()` in place of the buffer that was given; after a filter, the number of
 /// elements stored is there instead.
-pub type Remainder<P, In> = <P as Sink<In>>::Output<Given>;
+pub type Remainder<P, In> = <<P as Stage>::Core as Sink<In>>::Output<Given>;
 
 /// Stages fused into one pass over the data. [`pipeline!`](crate::pipeline!) makes them.
 ///
 /// On a GPU the `run` methods return as soon as the kernel is queued. A panic in an operator is
 /// returned, on both back ends, by the next read of a result that depends on it.
-pub trait Pipeline: Value {
+pub trait Pipeline: Stage {
     #[doc(hidden)]
     fn kernels(&self) -> &'static [Embedded];
 
     /// Runs over `input`, into new buffers on the same device.
     fn run<I: Input<Self>>(&self, input: I) -> Result<Output<Self, I::Item>>
     where
-        Self: Sink<I::Item>,
+        Self::Core: Sink<I::Item>,
     {
         execute::<_, I::Item, New>(self, &mut input.begin(self))
     }
@@ -54,10 +54,10 @@ pub trait Pipeline: Value {
     where
         I: Input<Self>,
         D: Destination,
-        Self: Sink<I::Item, Writes: Fills<D::Item>>,
+        Self::Core: Sink<I::Item, Writes: Fills<D::Item>>,
     {
         let mut run = input.begin(self);
-        run.adds = <<Self as Sink<I::Item>>::Writes>::ADDS;
+        run.adds = <<Self::Core as Sink<I::Item>>::Writes>::ADDS;
         destination.views(&mut run.destinations);
         execute::<_, I::Item, Given>(self, &mut run)
     }
@@ -65,7 +65,8 @@ pub trait Pipeline: Value {
     /// Replaces each element of `data` with the pipeline's output for it.
     fn run_in_place<D: InPlace>(&self, data: D) -> Result<Remainder<Self, D::Item>>
     where
-        Self: Sink<D::Item, Writes: Replaces<D::Element>>,
+        Self::Core: Sink<D::Item>,
+        D::Element: ReplacedBy<<Self::Core as Sink<D::Item>>::Writes>,
     {
         let mut run = data.begin();
         run.in_place = true;
@@ -80,7 +81,7 @@ pub trait Pipeline: Value {
         values: &[T],
     ) -> Result<<Output<Self, T> as ToHost>::Host>
     where
-        Self: Sink<T, Output<New>: ToHost>,
+        Self::Core: Sink<T, Output<New>: ToHost>,
     {
         self.run(&device.upload(values)?)?.to_host()
     }
@@ -89,7 +90,7 @@ pub trait Pipeline: Value {
     /// first time that it runs the pipeline.
     fn is_compiled_for<In: Value>(&self) -> bool
     where
-        Self: Sink<In>,
+        Self::Core: Sink<In>,
     {
         Program::of::<Self, In>(self.kernels()).embedded().is_some()
     }
@@ -97,24 +98,24 @@ pub trait Pipeline: Value {
     /// The CUDA C++ of the kernel for inputs of type `In`.
     fn cuda<In: Value>(&self) -> Result<String>
     where
-        Self: Sink<In>,
+        Self::Core: Sink<In>,
     {
         let (kernel, source) = Program::of::<Self, In>(self.kernels()).kernel()?;
         Ok(kernel.cuda(&source))
     }
 }
 
-fn execute<P, In, M>(pipeline: &P, run: &mut Run) -> Result<P::Output<M>>
+fn execute<P, In, M>(pipeline: &P, run: &mut Run) -> Result<<P::Core as Sink<In>>::Output<M>>
 where
-    P: Pipeline + Sink<In>,
+    P: Pipeline<Core: Sink<In>>,
     In: Load,
     M: Mode,
 {
     pipeline.encode(&mut run.parameters);
     run.settle()?;
-    let output = pipeline.open::<M>(run)?;
+    let output = pipeline.core().open::<M>(run)?;
     match run.device.0 {
-        Backend::Cpu => cpu::execute(pipeline, run)?,
+        Backend::Cpu => cpu::execute(pipeline.core(), run)?,
         Backend::Cuda(gpu) => gpu.execute(&Program::of::<P, In>(pipeline.kernels()), run)?,
     }
     Ok(output)

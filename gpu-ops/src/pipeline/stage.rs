@@ -1,8 +1,8 @@
 //! The traits that decide what composes, and through which the CPU runs it.
 
 use super::{Description, Mode, Run, Tally, Targets};
-use crate::cpu::{Items, Tile, Tiling, context, items};
-use crate::{Operator, Result, Scalar, Value};
+use crate::cpu::{Items, Tile, Tiling};
+use crate::{Result, Scalar, Value};
 
 /// A value that a stage can keep and hand to another thread: any [`Value`] that is `Copy`.
 pub trait Item: Value + Copy + Send + Sync {}
@@ -31,19 +31,38 @@ impl Shape for Filtered {
     type Tally = Scalar<u64>;
 }
 
-/// Something that takes elements of type `In` and passes elements on: an operator, a filter, a scan
-/// or a pipeline of them.
+/// Anything that `pipeline!` can list: an operator, a stock stage, a tuple of sinks or a pipeline.
 ///
 /// # Safety
 ///
 /// Only gpu-ops and its macros implement it.
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot take `{In}` and pass elements on to another stage",
-    label = "another stage follows this one",
-    note = "a sink ends its pipeline: split the pipeline here, and run the rest on its result",
+    message = "`{Self}` is not a stage",
+    note = "mark a function, or a struct and its `impl`, with `#[gpu_operator]`"
+)]
+pub unsafe trait Stage: Value {
+    /// What implements [`Transform`] and [`Sink`] for it.
+    // A blanket impl of those for operators would leave rustc two candidates for every stage, and
+    // it then reports only that the whole pipeline fails, not why.
+    type Core;
+
+    #[doc(hidden)]
+    fn core(&self) -> &Self::Core;
+}
+
+/// The core of a stage that takes elements of type `In` and passes elements on: an operator, a
+/// filter, a scan or a pipeline of them.
+///
+/// # Safety
+///
+/// Only gpu-ops and its macros implement it.
+#[diagnostic::on_unimplemented(
+    message = "no stage can follow a sink",
+    label = "this ends the pipeline",
+    note = "split the pipeline after the sink, and give the rest its result with `With`",
     note = "to feed several sinks at once, end with a tuple of them, such as `(Store, Total)`"
 )]
-pub unsafe trait Stage<In, S: Shape = Dense>: Value + Sync {
+pub unsafe trait Transform<In, S: Shape = Dense>: Sync {
     /// What it passes on.
     type Output: Value;
     /// Whether it, or a stage before it, drops elements.
@@ -68,8 +87,8 @@ pub unsafe trait Stage<In, S: Shape = Dense>: Value + Sync {
     ) -> impl Items<Self::Output>;
 }
 
-/// Something that takes elements of type `In` and ends a pipeline: a reduction, a histogram, a
-/// store, a tuple of sinks, or any [`Stage`], whose elements are then stored.
+/// The core of a stage that takes elements of type `In` and ends a pipeline: a reduction, a
+/// histogram, a store, a tuple of sinks, or any [`Transform`], whose elements are then stored.
 ///
 /// # Safety
 ///
@@ -78,7 +97,7 @@ pub unsafe trait Stage<In, S: Shape = Dense>: Value + Sync {
     message = "`{Self}` cannot end a pipeline whose elements are `{In}`",
     label = "the last stage receives `{In}`"
 )]
-pub unsafe trait Sink<In, S: Shape = Dense>: Value + Sync {
+pub unsafe trait Sink<In, S: Shape = Dense>: Sync {
     /// What a run returns.
     type Output<M: Mode>;
     /// What it would write to buffers of the caller's.
@@ -106,45 +125,12 @@ pub unsafe trait Sink<In, S: Shape = Dense>: Value + Sync {
     fn finish(&self, _state: Self::State, _whole: &Tile) {}
 }
 
-/// A first stage that makes its elements without a buffer, or a pipeline that starts with one. Such
-/// a pipeline runs over `&device`.
+/// A first stage that makes its elements without a buffer. Its pipeline runs over `&device`.
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` needs input, so it cannot run over a device alone",
+    message = "this pipeline needs input, so it cannot run over a device alone",
     note = "pass a buffer, or start the pipeline with `Indices`, `Linspace` or `Grid`"
 )]
 pub trait Generator {
     /// How many elements it makes.
     fn count(&self) -> usize;
-}
-
-/// Marks an [`Operator`] as a stage. `#[gpu_operator]` implements it.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a stage that another can follow",
-    note = "a sink ends its pipeline, and any other stage needs `#[gpu_operator]`"
-)]
-pub trait Elementwise {}
-
-// SAFETY: the plan runs any type that it does not know as an operator.
-unsafe impl<O, In: Value, S: Shape> Stage<In, S> for O
-where
-    O: Elementwise + Operator<In> + Sync,
-{
-    type Output = O::Output;
-    type Shape = S;
-    type State = ();
-
-    fn declare(description: &mut Description) {
-        description.operator::<O, In>();
-    }
-
-    fn prepare(&self, _: &Tiling) {}
-
-    #[inline(always)]
-    fn transform(&self, _: &(), tile: &Tile, input: impl Items<In>) -> impl Items<O::Output> {
-        let start = tile.start;
-        items(
-            #[inline(always)]
-            move |i| Some(self.call(input(i)?, &mut context(start + i))),
-        )
-    }
 }

@@ -1,5 +1,6 @@
 //! Which pipelines can write into buffers of the caller's, and which in place.
 
+use crate::Element;
 use std::marker::PhantomData;
 
 /// The pipeline only reduces or counts.
@@ -52,7 +53,7 @@ writers! {
 
 /// What a pipeline writes, if that can go into given buffers of `T`.
 #[diagnostic::on_unimplemented(
-    message = "this pipeline cannot write into buffers of `{T}`",
+    message = "this pipeline cannot write into the buffers given",
     label = "what it writes is `{Self}`",
     note = "`run_into` needs exactly one store or scatter-add, and buffers of the same type",
     note = "`run` makes the buffers for any pipeline"
@@ -68,15 +69,15 @@ impl<W> Fills<W> for AddsTo<W> {
     const ADDS: bool = true;
 }
 
-/// What a pipeline writes, if that can replace the `T`s that it reads.
+/// An element that a pipeline can overwrite, if it `Writes` this.
 #[diagnostic::on_unimplemented(
-    message = "this pipeline cannot run in place on a buffer of `{T}`",
-    label = "what it writes is `{Self}`",
-    note = "an in-place run stores one `{T}` for each that it reads: use `run` to change the type"
+    message = "this pipeline cannot run in place on a buffer of `{Self}`",
+    label = "what it writes is `{Writes}`",
+    note = "an in-place run stores one `{Self}` for each that it reads: use `run` to change the type"
 )]
-pub trait Replaces<T> {}
+pub trait ReplacedBy<Writes> {}
 
-impl<T, Count: KeepsAll> Replaces<T> for Stores<T, Count> {}
+impl<T: Element, Count: KeepsAll> ReplacedBy<Stores<T, Count>> for T {}
 
 /// The count of a store that no filter precedes.
 #[diagnostic::on_unimplemented(

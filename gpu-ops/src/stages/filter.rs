@@ -2,8 +2,8 @@
 
 use crate::cpu::{Items, Tile, Tiling, context, items};
 use crate::gpu;
-use crate::pipeline::{Description, Filtered, Item, Shape};
-use crate::{Operator, Stage, Value};
+use crate::pipeline::{Description, Filtered, Item, Shape, Transform};
+use crate::{Operator, Value};
 
 /// Keeps, in order, the elements for which an operator returns `true`.
 #[gpu(builtin = "Filter")]
@@ -53,7 +53,9 @@ impl<T: Value> Optional for Option<T> {
 }
 
 // SAFETY: it does what `Stage::Filter` does.
-unsafe impl<T: Item, S: Shape, P: Operator<T, Output: Verdict> + Sync> Stage<T, S> for Filter<P> {
+unsafe impl<T: Item, S: Shape, P: Operator<T, Output: Verdict> + Sync> Transform<T, S>
+    for Filter<P>
+{
     type Output = T;
     type Shape = Filtered;
     type State = ();
@@ -78,7 +80,7 @@ unsafe impl<T: Item, S: Shape, P: Operator<T, Output: Verdict> + Sync> Stage<T, 
 }
 
 // SAFETY: it does what `Stage::FilterMap` does.
-unsafe impl<In: Value, S: Shape, Op> Stage<In, S> for FilterMap<Op>
+unsafe impl<In: Value, S: Shape, Op> Transform<In, S> for FilterMap<Op>
 where
     Op: Operator<In, Output: Optional> + Sync,
 {

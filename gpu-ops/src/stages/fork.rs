@@ -2,7 +2,7 @@
 
 use crate::cpu::{Block, Items, Tile, Tiling};
 use crate::pipeline::{And, Description, Item, Mode, Run, Shape, Targets};
-use crate::{Result, Sink};
+use crate::{Result, Sink, Stage};
 
 /// What the sinks in a tuple of [`Sink::Writes`] write between them.
 pub trait Together {
@@ -26,35 +26,37 @@ macro_rules! fork {
         fork!(@sink A 0, $($T $i),*);
     };
     (@sink $($T:ident $i:tt),*) => {
+        own_core!(<$($T: Stage),*> ($($T),*));
+
         // SAFETY: the plan has the sinks of each, in order.
-        unsafe impl<In: Item, S: Shape, $($T: Sink<In, S>),*> Sink<In, S> for ($($T),*)
+        unsafe impl<In: Item, S: Shape, $($T: Stage<Core: Sink<In, S>> + Sync),*> Sink<In, S> for ($($T),*)
         where
-            ($($T::Writes),*): Together,
+            ($(<$T::Core as Sink<In, S>>::Writes),*): Together,
         {
-            type Output<M: Mode> = ($($T::Output<M>),*);
-            type Writes = <($($T::Writes),*) as Together>::All;
-            type State = ($($T::State),*);
+            type Output<M: Mode> = ($(<$T::Core as Sink<In, S>>::Output<M>),*);
+            type Writes = <($(<$T::Core as Sink<In, S>>::Writes),*) as Together>::All;
+            type State = ($(<$T::Core as Sink<In, S>>::State),*);
 
             fn declare(description: &mut Description) {
-                $($T::declare(description);)*
+                $(<$T::Core as Sink<In, S>>::declare(description);)*
             }
 
             fn open<M: Mode>(&self, run: &mut Run) -> Result<Self::Output<M>> {
-                Ok(($(self.$i.open::<M>(run)?),*))
+                Ok(($(self.$i.core().open::<M>(run)?),*))
             }
 
             fn prepare(&self, tiling: &Tiling, targets: &mut Targets) -> Result<Self::State> {
-                Ok(($(self.$i.prepare(tiling, targets)?),*))
+                Ok(($(self.$i.core().prepare(tiling, targets)?),*))
             }
 
             #[inline(always)]
             fn consume(&self, state: &Self::State, tile: &Tile, input: impl Items<In>) {
                 let block = Block::<In, S>::collect(tile, input);
-                $(self.$i.consume(&state.$i, tile, block.items());)*
+                $(self.$i.core().consume(&state.$i, tile, block.items());)*
             }
 
             fn finish(&self, state: Self::State, whole: &Tile) {
-                $(self.$i.finish(state.$i, whole);)*
+                $(self.$i.core().finish(state.$i, whole);)*
             }
         }
     };

@@ -57,7 +57,7 @@ macro_rules! histogram {
             }
         }
 
-        crate::__forward!(sink [T: Float] $name<T> = Then<FilterMap<$find<T>>, $sink>, |this| &this.0);
+        crate::__forward!([T: Float] $name<T> = Then<FilterMap<$find<T>>, $sink>, |this| &this.0);
         gpu_ops_macros::translate!(pub type $name<T> = Then<FilterMap<$find<T>>, $sink>;);
     };
 }

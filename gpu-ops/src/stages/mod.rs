@@ -9,8 +9,23 @@ macro_rules! stock_sinks {
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
         pub struct $name;
 
-        crate::__forward!(sink [] $name = $body, |_this| &$value);
+        crate::__forward!([] $name = $body, |_this| &$value);
         gpu_ops_macros::translate!(pub type $name = $body;);
+    )*};
+}
+
+/// Makes stages of types that implement `Transform` or `Sink` themselves.
+macro_rules! own_core {
+    ($(<$($T:ident: $bound:path),*> $stage:ty);* $(;)?) => {$(
+        // SAFETY: the plan knows it by name.
+        unsafe impl<$($T: $bound),*> crate::Stage for $stage {
+            type Core = Self;
+
+            #[inline(always)]
+            fn core(&self) -> &Self {
+                self
+            }
+        }
     )*};
 }
 
@@ -19,6 +34,7 @@ mod filter;
 mod fork;
 mod generators;
 mod histogram;
+mod map;
 mod moments;
 mod reduce;
 mod scan;
@@ -32,6 +48,8 @@ pub use bins::{CountBins, ScatterAdd, UnorderedScatterAdd};
 pub use filter::{Filter, FilterMap};
 pub use generators::{Grid, Indices, Linspace};
 pub use histogram::{Histogram, WeightedHistogram};
+#[doc(hidden)]
+pub use map::Elementwise;
 pub use moments::{Moments, Spread};
 pub use reduce::{Reduce, ReduceThen};
 pub use scan::{ExclusiveScan, Scan};
@@ -39,3 +57,20 @@ pub use store::Store;
 pub use summary::{AllTrue, AnyTrue, ArgMax, ArgMin, Count, Max, Min, Plus, Total, TotalF64};
 pub use then::Then;
 pub use with::With;
+
+use crate::{Stage, Value};
+
+own_core! {
+    <A: Stage, B: Stage> Then<A, B>;
+    <Op: Value> Filter<Op>;
+    <Op: Value> FilterMap<Op>;
+    <Op: Value> Scan<Op>;
+    <Op: Value, T: Value> ExclusiveScan<Op, T>;
+    <T: Value> With<T>;
+    <> Store;
+    <Op: Value> Reduce<Op>;
+    <Op: Value, Finish: Value> ReduceThen<Op, Finish>;
+    <> CountBins;
+    <> ScatterAdd;
+    <> UnorderedScatterAdd;
+}

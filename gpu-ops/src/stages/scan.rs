@@ -1,10 +1,9 @@
 //! Running totals.
 
 use super::reduce::Combines;
-use crate::Stage;
 use crate::cpu::{Block, Items, Relay, Tile, Tiling, combine};
 use crate::gpu;
-use crate::pipeline::{Description, Item, Shape};
+use crate::pipeline::{Description, Item, Shape, Transform};
 
 /// Replaces each element with the combination of all up to and including it.
 ///
@@ -20,6 +19,19 @@ pub struct Scan<Op>(pub Op);
 #[gpu(builtin = "ExclusiveScan")]
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct ExclusiveScan<Op, T>(pub Op, pub T);
+
+/// The first value of an exclusive scan over `T`s.
+#[diagnostic::on_unimplemented(message = "a scan over `{T}` cannot start from a `{Self}`")]
+pub trait Starts<T>: Sync {
+    fn value(&self) -> T;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Item> Starts<T> for T {
+    fn value(&self) -> T {
+        *self
+    }
+}
 
 /// Reduces the tile first, so that the next need not wait for the serial part.
 #[inline(always)]
@@ -50,7 +62,7 @@ fn scan<T: Item, S: Shape, const INCLUSIVE: bool>(
 }
 
 // SAFETY: it does what `Stage::Scan` does.
-unsafe impl<T: Item, S: Shape, Op: Combines<T>> Stage<T, S> for Scan<Op> {
+unsafe impl<T: Item, S: Shape, Op: Combines<T>> Transform<T, S> for Scan<Op> {
     type Output = T;
     type Shape = S;
     type State = Relay<Option<T>>;
@@ -70,7 +82,10 @@ unsafe impl<T: Item, S: Shape, Op: Combines<T>> Stage<T, S> for Scan<Op> {
 }
 
 // SAFETY: likewise, with its initial value.
-unsafe impl<T: Item, S: Shape, Op: Combines<T>> Stage<T, S> for ExclusiveScan<Op, T> {
+unsafe impl<T: Item, S: Shape, Op: Combines<T>, First> Transform<T, S> for ExclusiveScan<Op, First>
+where
+    First: Starts<T>,
+{
     type Output = T;
     type Shape = S;
     type State = Relay<Option<T>>;
@@ -80,7 +95,7 @@ unsafe impl<T: Item, S: Shape, Op: Combines<T>> Stage<T, S> for ExclusiveScan<Op
     }
 
     fn prepare(&self, tiling: &Tiling) -> Self::State {
-        tiling.relay(Some(self.1))
+        tiling.relay(Some(self.1.value()))
     }
 
     #[inline(always)]

@@ -1,13 +1,14 @@
 //! Writing elements to buffers.
 
+use super::map::Map;
 use super::{ExclusiveScan, Filter, FilterMap, Scan, With};
 use crate::cpu::{Block, Items, Relay, Tile, Tiling, present};
 use crate::data::{host, write_result};
 use crate::gpu;
 use crate::pipeline::{
-    Addresses, Description, Elementwise, Mode, Run, Shape, Storable, Stores, Targets, claim,
+    Addresses, Description, Mode, Run, Shape, Storable, Stores, Targets, Transform, claim,
 };
-use crate::{Result, Sink, Stage};
+use crate::{Result, Sink};
 use std::mem::MaybeUninit;
 
 /// Writes the elements to a buffer, in order. A tuple is unzipped into a buffer for each field.
@@ -75,48 +76,43 @@ unsafe impl<T: Storable, S: Shape> Sink<T, S> for Store {
     }
 }
 
-/// A single stage, which stores its elements when it comes last.
-#[diagnostic::on_unimplemented(message = "`{Self}` is not a stage")]
-pub trait Single {}
+/// Lets a stage come last, where it stores its elements.
+macro_rules! stores_when_last {
+    ($($stage:ident<$($T:ident),*>),*) => {$(
+        // SAFETY: the plan ends with a store wherever no sink does.
+        unsafe impl<In, S: Shape, Out: Storable, After: Shape, $($T),*> Sink<In, S> for $stage<$($T),*>
+        where
+            Self: Transform<In, S, Output = Out, Shape = After>,
+        {
+            type Output<M: Mode> = M::Stored<Out, After::Tally>;
+            type Writes = Stores<Out, After::Tally>;
+            type State = (<Self as Transform<In, S>>::State, Storing);
 
-#[diagnostic::do_not_recommend]
-impl<O: Elementwise> Single for O {}
-impl<P> Single for Filter<P> {}
-impl<F> Single for FilterMap<F> {}
-impl<Op> Single for Scan<Op> {}
-impl<Op, T> Single for ExclusiveScan<Op, T> {}
-impl<T> Single for With<T> {}
+            fn declare(description: &mut Description) {
+                <Self as Transform<In, S>>::declare(description);
+            }
 
-// SAFETY: the plan ends with a store wherever no sink does.
-unsafe impl<Last, In, S: Shape> Sink<In, S> for Last
-where
-    Last: Single + Stage<In, S, Output: Storable>,
-{
-    type Output<M: Mode> = <Store as Sink<Last::Output, Last::Shape>>::Output<M>;
-    type Writes = <Store as Sink<Last::Output, Last::Shape>>::Writes;
-    type State = (Last::State, Storing);
+            #[inline]
+            fn open<M: Mode>(&self, run: &mut Run) -> Result<M::Stored<Out, After::Tally>> {
+                Sink::<Out, After>::open::<M>(&Store, run)
+            }
 
-    fn declare(description: &mut Description) {
-        <Last as Stage<In, S>>::declare(description);
-    }
+            fn prepare(&self, tiling: &Tiling, targets: &mut Targets) -> Result<Self::State> {
+                let storing = Sink::<Out, After>::prepare(&Store, tiling, targets)?;
+                Ok((Transform::prepare(self, tiling), storing))
+            }
 
-    #[inline]
-    fn open<M: Mode>(&self, run: &mut Run) -> Result<Self::Output<M>> {
-        Sink::<Last::Output, Last::Shape>::open::<M>(&Store, run)
-    }
+            #[inline(always)]
+            fn consume(&self, state: &Self::State, tile: &Tile, input: impl Items<In>) {
+                let output = self.transform(&state.0, tile, input);
+                Sink::<Out, After>::consume(&Store, &state.1, tile, output);
+            }
 
-    fn prepare(&self, tiling: &Tiling, targets: &mut Targets) -> Result<Self::State> {
-        let storing = Sink::<Last::Output, Last::Shape>::prepare(&Store, tiling, targets)?;
-        Ok((Stage::prepare(self, tiling), storing))
-    }
-
-    #[inline(always)]
-    fn consume(&self, state: &Self::State, tile: &Tile, input: impl Items<In>) {
-        let output = self.transform(&state.0, tile, input);
-        Sink::<Last::Output, Last::Shape>::consume(&Store, &state.1, tile, output);
-    }
-
-    fn finish(&self, state: Self::State, whole: &Tile) {
-        Sink::<Last::Output, Last::Shape>::finish(&Store, state.1, whole);
-    }
+            fn finish(&self, state: Self::State, whole: &Tile) {
+                Sink::<Out, After>::finish(&Store, state.1, whole);
+            }
+        }
+    )*};
 }
+
+stores_when_last!(Map<Op>, Filter<Op>, FilterMap<Op>, Scan<Op>, ExclusiveScan<Op, T>, With<T>);

@@ -2,7 +2,7 @@
 
 use crate::cpu::{Items, Tile, Tiling};
 use crate::gpu;
-use crate::pipeline::{Description, Generator, Mode, Run, Shape, Targets};
+use crate::pipeline::{Description, Generator, Mode, Run, Shape, Targets, Transform};
 use crate::{Result, Sink, Stage};
 
 pub use operator::Then;
@@ -27,29 +27,30 @@ mod operator {
     }
 }
 
-impl<A: Generator, B> Generator for Then<A, B> {
+impl<A: Stage<Core: Generator>, B> Generator for Then<A, B> {
     fn count(&self) -> usize {
-        self.0.count()
+        self.0.core().count()
     }
 }
 
 // SAFETY: the plan has the stages of both, in order.
-unsafe impl<In, S: Shape, A, B> Stage<In, S> for Then<A, B>
+unsafe impl<In, S: Shape, A, B, Middle, After: Shape> Transform<In, S> for Then<A, B>
 where
-    A: Stage<In, S>,
-    B: Stage<A::Output, A::Shape>,
+    A: Stage<Core: Transform<In, S, Output = Middle, Shape = After>> + Sync,
+    B: Stage<Core: Transform<Middle, After>> + Sync,
 {
-    type Output = B::Output;
-    type Shape = B::Shape;
-    type State = (A::State, B::State);
+    type Output = <B::Core as Transform<Middle, After>>::Output;
+    type Shape = <B::Core as Transform<Middle, After>>::Shape;
+    type State =
+        (<A::Core as Transform<In, S>>::State, <B::Core as Transform<Middle, After>>::State);
 
     fn declare(description: &mut Description) {
-        A::declare(description);
-        B::declare(description);
+        A::Core::declare(description);
+        B::Core::declare(description);
     }
 
     fn prepare(&self, tiling: &Tiling) -> Self::State {
-        (self.0.prepare(tiling), self.1.prepare(tiling))
+        (self.0.core().prepare(tiling), self.1.core().prepare(tiling))
     }
 
     #[inline(always)]
@@ -58,41 +59,43 @@ where
         state: &Self::State,
         tile: &Tile,
         input: impl Items<In>,
-    ) -> impl Items<B::Output> {
-        self.1.transform(&state.1, tile, self.0.transform(&state.0, tile, input))
+    ) -> impl Items<Self::Output> {
+        self.1.core().transform(&state.1, tile, self.0.core().transform(&state.0, tile, input))
     }
 }
 
 // SAFETY: likewise, and only the second has targets.
-unsafe impl<In, S: Shape, A, B> Sink<In, S> for Then<A, B>
+unsafe impl<In, S: Shape, A, B, First, Rest> Sink<In, S> for Then<A, B>
 where
-    A: Stage<In, S>,
-    B: Sink<A::Output, A::Shape>,
+    A: Stage<Core = First> + Sync,
+    B: Stage<Core = Rest> + Sync,
+    First: Transform<In, S>,
+    Rest: Sink<First::Output, First::Shape>,
 {
-    type Output<M: Mode> = B::Output<M>;
-    type Writes = B::Writes;
-    type State = (A::State, B::State);
+    type Output<M: Mode> = Rest::Output<M>;
+    type Writes = Rest::Writes;
+    type State = (First::State, Rest::State);
 
     fn declare(description: &mut Description) {
-        A::declare(description);
-        B::declare(description);
+        First::declare(description);
+        Rest::declare(description);
     }
 
     #[inline]
-    fn open<M: Mode>(&self, run: &mut Run) -> Result<B::Output<M>> {
-        self.1.open::<M>(run)
+    fn open<M: Mode>(&self, run: &mut Run) -> Result<Rest::Output<M>> {
+        self.1.core().open::<M>(run)
     }
 
     fn prepare(&self, tiling: &Tiling, targets: &mut Targets) -> Result<Self::State> {
-        Ok((self.0.prepare(tiling), self.1.prepare(tiling, targets)?))
+        Ok((self.0.core().prepare(tiling), self.1.core().prepare(tiling, targets)?))
     }
 
     #[inline(always)]
     fn consume(&self, state: &Self::State, tile: &Tile, input: impl Items<In>) {
-        self.1.consume(&state.1, tile, self.0.transform(&state.0, tile, input));
+        self.1.core().consume(&state.1, tile, self.0.core().transform(&state.0, tile, input));
     }
 
     fn finish(&self, state: Self::State, whole: &Tile) {
-        self.1.finish(state.1, whole);
+        self.1.core().finish(state.1, whole);
     }
 }

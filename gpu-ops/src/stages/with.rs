@@ -3,8 +3,8 @@
 use crate::cpu::{Items, Tile, Tiling, items};
 use crate::data::Readable;
 use crate::encoder::Encoder;
-use crate::pipeline::{Description, Shape};
-use crate::{Scalar, Stage, Value, gpu};
+use crate::pipeline::{Description, Shape, Transform};
+use crate::{Scalar, Value, gpu};
 use gpu_ops_kernels::{Layout, Source, Type};
 
 /// Pairs each element with an earlier run's result, which the next operator gets as its second
@@ -35,7 +35,7 @@ unsafe impl<T: Value> Value for With<T> {
 }
 
 // SAFETY: the operator in `stages.cuh` makes the same pair.
-unsafe impl<In: Value, S: Shape, T: Readable> Stage<In, S> for With<T> {
+unsafe impl<In: Value, S: Shape, T: Readable> Transform<In, S> for With<T> {
     type Output = (In, T);
     type Shape = S;
     type State = T;

@@ -1,0 +1,52 @@
+//! An operator as a stage.
+
+use crate::cpu::{Items, Tile, Tiling, context, items};
+use crate::pipeline::{Description, Generator, Shape, Transform};
+use crate::{Operator, Stage, Value};
+
+/// Marks an [`Operator`] as a stage. `#[gpu_operator]` implements it.
+pub trait Elementwise {}
+
+/// Replaces each element with an operator's output.
+#[repr(transparent)]
+pub struct Map<Op>(Op);
+
+#[diagnostic::do_not_recommend]
+// SAFETY: the plan runs any type that it does not know as an operator.
+unsafe impl<Op: Elementwise + Value> Stage for Op {
+    type Core = Map<Op>;
+
+    #[inline(always)]
+    fn core(&self) -> &Map<Op> {
+        // SAFETY: `Map` is transparent.
+        unsafe { &*std::ptr::from_ref(self).cast() }
+    }
+}
+
+impl<Op: Generator> Generator for Map<Op> {
+    fn count(&self) -> usize {
+        self.0.count()
+    }
+}
+
+// SAFETY: it does what `Stage::Map` does.
+unsafe impl<In: Value, S: Shape, Op: Operator<In> + Sync> Transform<In, S> for Map<Op> {
+    type Output = Op::Output;
+    type Shape = S;
+    type State = ();
+
+    fn declare(description: &mut Description) {
+        description.operator::<Op, In>();
+    }
+
+    fn prepare(&self, _: &Tiling) {}
+
+    #[inline(always)]
+    fn transform(&self, _: &(), tile: &Tile, input: impl Items<In>) -> impl Items<Op::Output> {
+        let start = tile.start;
+        items(
+            #[inline(always)]
+            move |i| Some(self.0.call(input(i)?, &mut context(start + i))),
+        )
+    }
+}
