@@ -24,18 +24,30 @@ template <class Pipeline> GPU_FN void run_tile(Block& block) {
   Pipeline::end_tile(block);
 }
 
-// The next tile of a persistent block. The whole block takes part.
-GPU_FN u32 next_tile(const Block& block, bool is_first) {
-  if constexpr (!REDUCES && !LOOKS_BACK) return is_first ? blockIdx.x : block.tile + gridDim.x;
-  // A tile that others may wait for must not belong to a block that has yet to start, so blocks
-  // draw their tiles in order. The last draw of the launch resets the counter.
-  __shared__ u32 drawn;
-  __syncthreads();
-  if (threadIdx.x == 0)
-    drawn = atomicInc(global<u32>(block.launch.zeroed), block.tiles + gridDim.x - 1);
-  __syncthreads();
-  return drawn;
-}
+// The tiles of a persistent block. The first are dealt out in turn, which needs no barrier. The
+// rest are drawn from a counter, so that all blocks end together.
+struct Deck {
+  u32 dealt;
+
+  // A tile that others may wait for must not belong to a block that has yet to start, so then all
+  // are drawn.
+  GPU_FN explicit Deck(const Block& block)
+      : dealt(REDUCES || LOOKS_BACK ? 0
+                                    : (block.tiles - block.tiles / DRAWN_SHARE + gridDim.x - 1) /
+                                          gridDim.x * gridDim.x) {}
+
+  // `turn` is the tile that dealing would give next. The whole block takes part.
+  GPU_FN u32 take(const Block& block, u32 turn) const {
+    if (turn < dealt || dealt >= block.tiles) return turn;
+    __shared__ u32 drawn;
+    __syncthreads();
+    // Every block draws once in vain, and the last to do so resets the counter.
+    const u32 draws = block.tiles - dealt + gridDim.x;
+    if (threadIdx.x == 0) drawn = atomicInc(global<u32>(block.launch.zeroed), draws - 1);
+    __syncthreads();
+    return dealt + drawn;
+  }
+};
 
 template <class Pipeline> GPU_FN void run(Block& block) {
   if constexpr (!PERSISTENT) {
@@ -44,14 +56,15 @@ template <class Pipeline> GPU_FN void run(Block& block) {
   } else {
     // Bins are merged before their 32-bit counters can overflow.
     constexpr u32 TILES_PER_MERGE = (1u << 31) / (32 * SPAN);
-    block.tile = next_tile(block, true);
+    const Deck deck(block);
+    block.tile = deck.take(block, blockIdx.x);
     while (block.tile < block.tiles) {
       Pipeline::begin(block);
       __syncthreads();
 #pragma unroll 1
       for (u32 taken = 0; taken < TILES_PER_MERGE && block.tile < block.tiles; taken++) {
         run_tile<Pipeline>(block);
-        block.tile = next_tile(block, false);
+        block.tile = deck.take(block, block.tile + gridDim.x);
       }
       __syncthreads();
       Pipeline::end(block);

@@ -15,4 +15,9 @@ constexpr u32 NODES_AHEAD = 256;
 // Polling too early delays the stores that it waits for. 0: 3% slower.
 constexpr u32 FIRST_POLL_NS = 700;
 
+// Persistent blocks draw one tile in so many from a counter.
+#ifndef DRAWN_SHARE
+constexpr u32 DRAWN_SHARE = 8;
+#endif
+
 }  // namespace gpu::kernel

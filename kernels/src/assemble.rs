@@ -1,6 +1,6 @@
 //! Writes a plan as CUDA text: the operators, then a `Pipeline` that `skeleton.cuh` runs.
 
-use crate::kernel::Cell;
+use crate::kernel::{Cell, FINISH_THREADS};
 use crate::tuning::MOST_STAGED_BYTES;
 use crate::{Kernel, Op, Source, Stage, Terminal};
 
@@ -70,7 +70,7 @@ impl Kernel {
         let bounds = format!("THREADS, {}", self.shape.resident);
         let mut entries = entry(Self::MAIN, bounds, &["run<Pipeline>(block);".to_owned()]);
         if !writer.finish.is_empty() {
-            entries += &entry(Self::FINISH, "128".to_owned(), &writer.finish);
+            entries += &entry(Self::FINISH, FINISH_THREADS.to_string(), &writer.finish);
         }
         format!(
             "#include \"stages.cuh\"\n\nnamespace gpu {{\n{operators}}}  // namespace gpu\n\n\

@@ -67,7 +67,11 @@ fn fill(mut format: &str, mut values: impl Iterator<Item = (u8, u64)>) -> String
         };
         format = &format[taken..];
     }
-    out + format
+    // `Result::expect` has no placeholder for its error.
+    let extra = values.next().filter(|value| value.0 != 0 && !format.contains('{'));
+    let extra =
+        extra.map(|(kind, bits)| format!(": {}", show(kind, bits, "?").unwrap_or("?".into())));
+    out + format + &extra.unwrap_or_default()
 }
 
 /// Honours a precision, `?`, `e` and the radixes of unsigned numbers, but no padding.

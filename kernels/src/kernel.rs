@@ -7,6 +7,8 @@ use crate::{Error, Layout, Plan, Shape, Stage, Terminal, Type, Weight, mailbox_w
 
 /// The most buffers, results and scans of one kernel.
 pub(crate) const MOST_PORTS: usize = 40;
+/// The size of a block of [`Kernel::FINISH`].
+pub(crate) const FINISH_THREADS: u32 = 128;
 /// CUDA passes 32,764 bytes, of which the ports take some.
 const MOST_PARAMETER_BYTES: u64 = 30 * 1024;
 /// Each scan and reduction keeps 32 values in static shared memory, which holds 48 KiB.

@@ -1,6 +1,6 @@
 //! The host's side of a launch: geometry, scratch memory and arguments. None of it allocates.
 
-use crate::kernel::{MOST_PORTS, Port};
+use crate::kernel::{FINISH_THREADS, MOST_PORTS, Port};
 use crate::{Error, Kernel};
 use std::ffi::c_void;
 
@@ -43,6 +43,7 @@ pub struct Call<'a> {
 ///
 /// A buffer may be exactly an input of the same element size, if no filter comes before its sink.
 #[derive(Clone, Copy, Debug, Default)]
+#[repr(C)]
 pub struct Output {
     /// The buffer, or the place of the result. A result may have none: zero.
     pub address: u64,
@@ -78,7 +79,7 @@ pub struct Grid {
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C)]
 struct PortArguments {
-    output: [u64; 3],
+    output: Output,
     scratch: u64,
     shared: u32,
     copies: u32,
@@ -88,6 +89,13 @@ struct PortArguments {
 #[derive(Clone, Debug)]
 #[repr(C)]
 struct Arguments {
+    head: Head,
+    ports: [PortArguments; MOST_PORTS],
+}
+
+#[derive(Clone, Debug, Default)]
+#[repr(C)]
+struct Head {
     len: u64,
     len_address: u64,
     first_index: u64,
@@ -97,7 +105,6 @@ struct Arguments {
     zeroed: u64,
     ticket: u32,
     rounds: u32,
-    ports: [PortArguments; MOST_PORTS],
 }
 
 /// All that the driver needs for one run of a kernel, apart from the operators' parameters.
@@ -120,9 +127,9 @@ impl Launch {
     /// A ticket is not zero, and differs from every one used with this tagged memory or these
     /// mailboxes since they were last all zeros.
     pub fn bind(&mut self, addresses: Scratch, ticket: u32) {
-        self.arguments.tagged = addresses.tagged;
-        self.arguments.zeroed = addresses.zeroed;
-        self.arguments.ticket = ticket;
+        self.arguments.head.tagged = addresses.tagged;
+        self.arguments.head.zeroed = addresses.zeroed;
+        self.arguments.head.ticket = ticket;
     }
 
     /// One for each of [`Kernel::entries`], to be launched in order on one stream.
@@ -137,89 +144,91 @@ impl Launch {
     }
 }
 
+impl Default for Launch {
+    fn default() -> Self {
+        let arguments = Arguments { head: Head::default(), ports: [PortArguments::default(); _] };
+        Self { arguments, scratch: Scratch::default(), grids: Default::default(), entries: 0 }
+    }
+}
+
 impl Kernel {
-    /// Works out one run. An empty one is launched too if it has results to write.
+    /// Works out one run in a new [`Launch`].
+    pub fn launch(&self, gpu: Gpu, call: &Call) -> Result<Launch, Error> {
+        let mut launch = Launch::default();
+        self.prepare(gpu, call, &mut launch).map(|()| launch)
+    }
+
+    /// Works out one run in `launch`, which is large and so worth reusing. An empty run is launched
+    /// too if it has results to write.
     ///
     /// # Panics
     ///
     /// If `call` has fewer inputs or outputs than the plan.
-    pub fn launch(&self, gpu: Gpu, call: &Call) -> Result<Launch, Error> {
-        let threads = self.shape.threads;
-        let rounds = self.rounds(gpu, call.len);
-        let tile = (threads * self.shape.items) as u64 * u64::from(rounds);
-        Error::unless_within("elements", call.len, MOST_BLOCKS * tile)?;
-        let tiles = call.len.div_ceil(tile).max(1);
-        let staging = self.staging_per_warp * (threads / 32);
-        let what = "bytes of elements in shared memory";
-        Error::unless_within(
-            what,
-            (staging + self.static_shared) as u64,
-            gpu.shared_per_block.into(),
-        )?;
+    pub fn prepare(&self, gpu: Gpu, call: &Call, launch: &mut Launch) -> Result<(), Error> {
+        let Call { len, len_address, first_index, fault, alarm, .. } = *call;
+        let rounds = self.rounds(gpu, len);
+        let tile = (self.shape.threads * self.shape.items) as u64 * u64::from(rounds);
+        Error::unless_within("elements", len, MOST_BLOCKS * tile)?;
+        let tiles = (len.saturating_sub(1) >> tile.ilog2()) + 1;
+        let staging = self.staging_per_warp * (self.shape.threads / 32);
+        let shared = (staging + self.static_shared) as u64;
+        Error::unless_within("bytes in shared memory", shared, gpu.shared_per_block.into())?;
 
-        let mut ports = [PortArguments::default(); MOST_PORTS];
+        launch.arguments.head =
+            Head { len, len_address, first_index, fault, alarm, rounds, ..Head::default() };
+        let ports = &mut launch.arguments.ports[..self.ports.len()];
         let mut scratch = Scratch::default();
-        let mut most_bins = 0;
-        if self.is_persistent() {
-            scratch.zeroed = COUNTER_BYTES;
-        }
+        let mut most_bins = None;
         let mut outputs = call.outputs.iter();
-        for (i, (port, arguments)) in self.ports.iter().zip(&mut ports).enumerate() {
+        for (i, (port, arguments)) in self.ports.iter().zip(&mut *ports).enumerate() {
             let output = match port {
                 Port::Input => Output { address: call.inputs[i], ..Output::default() },
                 Port::Scan(_) => Output::default(),
                 _ => *outputs.next().expect("the call has the plan's outputs"),
             };
-            arguments.output = [output.address, output.len, output.mailbox];
-            if let Port::Bins(_) = port {
-                Error::unless_within("bins", output.len, i32::MAX as u64)?;
-            }
+            *arguments = PortArguments { output, ..PortArguments::default() };
             match *port {
                 Port::Scan(words) | Port::Result(words) if tiles > 1 => {
                     arguments.scratch = scratch.tagged;
                     scratch.tagged +=
                         tree_nodes(tiles) * 8 * words.next_multiple_of(self.node_align()) as u64;
                 }
-                Port::Bins(cell) if cell.scratch_bytes() > 0 => {
-                    arguments.scratch = scratch.zeroed;
-                    scratch.zeroed +=
-                        (output.len * cell.scratch_bytes() as u64).next_multiple_of(128);
-                    most_bins = most_bins.max(output.len);
+                Port::Bins(cell) => {
+                    Error::unless_within("bins", output.len, i32::MAX as u64)?;
+                    arguments.scratch = scratch.zeroed.max(COUNTER_BYTES);
+                    let bytes = output.len * cell.scratch_bytes() as u64;
+                    scratch.zeroed = arguments.scratch + bytes.next_multiple_of(128);
+                    most_bins = most_bins.max(Some(output.len as u32));
                 }
                 _ => {}
             }
         }
 
-        let mut main =
-            Grid { blocks: tiles as u32, threads: threads as u32, shared: staging as u32 };
-        if self.is_persistent() {
-            let resident = self.place_bins(gpu, call.len, &mut ports, &mut main.shared);
-            main.blocks = main.blocks.min(gpu.multiprocessors * resident);
-        }
-        let blocks = most_bins.div_ceil(128).max(1) as u32;
-        let Call { len, len_address, first_index, fault, alarm, .. } = *call;
-        let arguments = Arguments {
-            len,
-            len_address,
-            first_index,
-            fault,
-            alarm,
-            tagged: 0,
-            zeroed: 0,
-            ticket: 0,
-            rounds,
-            ports,
+        let [main, finish] = &mut launch.grids;
+        *main = Grid {
+            blocks: tiles as u32,
+            threads: self.shape.threads as u32,
+            shared: staging as u32,
         };
-        let grids = [main, Grid { blocks, threads: 128, shared: 0 }];
-        Ok(Launch { arguments, scratch, grids, entries: self.entries().len() })
+        if let Some(bins) = most_bins {
+            let resident = self.place_bins(gpu, len, ports, &mut main.shared);
+            main.blocks = main.blocks.min(gpu.multiprocessors * resident);
+            *finish = Grid {
+                blocks: bins.div_ceil(FINISH_THREADS).max(1),
+                threads: FINISH_THREADS,
+                shared: 0,
+            };
+        }
+        (launch.scratch, launch.entries) = (scratch, self.entries().len());
+        Ok(())
     }
 
     /// How many times each warp goes round within a tile. A short input takes fewer rounds, to
     /// keep all multiprocessors busy.
     fn rounds(&self, gpu: Gpu, len: u64) -> u32 {
-        let enough_tiles = 32 * u64::from(gpu.multiprocessors);
-        let rounds = len / (self.shape.threads * self.shape.items) as u64 / enough_tiles;
-        1 << rounds.clamp(1, self.shape.rounds as u64).ilog2()
+        let enough =
+            32 * u64::from(gpu.multiprocessors) * (self.shape.threads * self.shape.items) as u64;
+        if len <= enough { 1 } else { 1 << (len / enough).min(self.shape.rounds as u64).ilog2() }
     }
 
     /// Gives each set of bins as many copies in shared memory as fit and pay for their merging, up
@@ -227,7 +236,7 @@ impl Kernel {
     fn place_bins(&self, gpu: Gpu, len: u64, ports: &mut [PortArguments], shared: &mut u32) -> u32 {
         let mut sets = self.ports.iter().zip(ports).filter_map(|(port, arguments)| match port {
             Port::Bins(cell) => {
-                Some(((arguments.output[1] + 1) * cell.shared_bytes() as u64, arguments))
+                Some(((arguments.output.len + 1) * cell.shared_bytes() as u64, arguments))
             }
             _ => None,
         });

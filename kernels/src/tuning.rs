@@ -27,20 +27,23 @@ const MOST_BLOCK_BYTES: usize = 32 * 1024;
 
 // Times are in microseconds, for 1 GiB of floats on an H100.
 
-/// 719, the copy rate, like all from 128 to 512 threads and 16 to 128 bytes to a thread.
-const MAP: Tuned = Tuned { run: 31, threads: 256, most_items: 16, resident: 1, prefetch: 0 };
+/// One access for each thread: 719, the copy rate. It is the least code.
+const MAP: Tuned = Tuned { run: 16, threads: 256, most_items: 16, resident: 1, prefetch: 0 };
+/// Staging costs each warp the same few hundred instructions, however much it moves. Bytes at odd
+/// offsets take 799 with 16 to a thread.
+const STAGED_MAP: Tuned = Tuned { run: 64, threads: 128, most_items: 32, ..MAP };
 /// 352. With 16 bytes to a thread, 383. One block covers a small input.
 const REDUCE: Tuned = Tuned { run: 64, threads: 256, most_items: 16, resident: 1, prefetch: 0 };
 /// A store and three reductions: 732, and 743 with 256 threads. 256 bins: 365.
 const WIDE: Tuned = Tuned { run: 64, threads: 512, most_items: 16, resident: 2, prefetch: 0 };
 /// Atomics set the pace, and more items only make more code.
-const SCATTER: Tuned = Tuned { most_items: 4, ..WIDE };
+const SCATTER: Tuned = Tuned { most_items: 8, ..WIDE };
 /// A scan: 724; 753 with 16 items, 748 with a prefetch of 6 MiB, and over 820 with none. A filter:
 /// 535; 594 with 16 items.
 const LOOK_BACK: Tuned =
     Tuned { run: 128, threads: 256, most_items: 32, resident: 4, prefetch: 4 << 20 };
 /// The compiler gives each byte of an array a register. 127 of them: 712, and 856 if it may.
-const BYTES: Tuned = Tuned { threads: 128, resident: 5, ..MAP };
+const BYTES: Tuned = Tuned { resident: 5, ..STAGED_MAP };
 
 #[derive(Clone, Copy)]
 struct Tuned {
@@ -69,18 +72,22 @@ impl Shape {
         let widest = bytes(read).max(bytes(written)).max(scanned.unwrap_or(1));
 
         let compacts = |sink: &Sink| plan.is_filtered(sink) && !sink.terminal.stored().is_empty();
-        let tuned = if scanned.is_some() || plan.sinks.iter().any(compacts) {
+        let looks_back = scanned.is_some() || plan.sinks.iter().any(compacts);
+        let reduces = any_sink(|terminal| matches!(terminal, Terminal::Reduce { .. }));
+        let tuned = if looks_back {
             LOOK_BACK
         } else if any_sink(|terminal| matches!(terminal, Terminal::ScatterAdd { .. })) {
             SCATTER
         } else if any_sink(|terminal| matches!(terminal, Terminal::Count)) {
             WIDE
-        } else if any_sink(|terminal| matches!(terminal, Terminal::Reduce { .. })) {
+        } else if reduces {
             if written.is_empty() { REDUCE } else { WIDE }
         } else if buffers.iter().any(|element| element.align == 1 && element.size > 96) {
             BYTES
-        } else {
+        } else if widest > 1 && widest <= 16 && widest.is_power_of_two() {
             MAP
+        } else {
+            STAGED_MAP
         };
 
         let mut items = 1 << (tuned.run / widest).clamp(1, tuned.most_items).ilog2();
@@ -89,13 +96,8 @@ impl Shape {
             items *= 2;
         }
         let threads = 1 << (MOST_BLOCK_BYTES / (items * widest)).clamp(32, tuned.threads).ilog2();
-        let rounds = if tuned.prefetch == 0
-            && any_sink(|terminal| matches!(terminal, Terminal::Reduce { .. }))
-        {
-            1024 / threads
-        } else {
-            1
-        };
+        // Several rounds leave fewer totals to store and combine.
+        let rounds = if reduces && !looks_back { 1024 / threads } else { 1 };
         Self { threads, items, rounds, resident: tuned.resident, prefetch: tuned.prefetch }
     }
 }
