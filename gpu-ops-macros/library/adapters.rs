@@ -15,17 +15,22 @@ struct MapWhile<I, F> { inner: I, f: F }
 struct TakeWhile<I, F> { inner: I, f: F, done: bool }
 struct SkipWhile<I, F> { inner: I, f: F, done: bool }
 struct Scan<I, S, F> { inner: I, state: S, f: F }
+struct Fuse<I>(Option<I>);
 struct Cycle<I> { start: I, inner: I }
 struct Peekable<I, T> { inner: I, peeked: Option<Option<T>> }
-struct Flatten<I, J> { outer: I, inner: Option<J> }
+struct Flatten<I, J> { outer: Fuse<I>, inner: Option<J> }
 
 // Those that work alike from either end.
-each! { [Trait next back find ITEM]
-    [Iterator next next_back find {type Item = Element;}]
-    [DoubleEndedIterator next_back next rfind {}]
+each! { [Trait next back nth nth_back find ITEM]
+    [Iterator next next_back nth nth_back find {type Item = Element;}]
+    [DoubleEndedIterator next_back next nth_back nth rfind {}]
 =>
     each! { [Element] [{I::Item}] =>
-        impl<I: DoubleEndedIterator> Trait for Rev<I> { ITEM fn next(&mut self) -> Option<Element> { self.0.back() } }
+        impl<I: DoubleEndedIterator> Trait for Rev<I> {
+            ITEM
+            fn next(&mut self) -> Option<Element> { self.0.back() }
+            fn nth(&mut self, n: usize) -> Option<Element> { self.0.nth_back(n) }
+        }
         impl<I: Trait, F: Fn(&I::Item) -> bool> Trait for Filter<I, F> { ITEM fn next(&mut self) -> Option<Element> { self.inner.find(&self.f) } }
     }
     each! { [Element] [T] =>
@@ -82,6 +87,11 @@ fn advance<I, T>(half: &mut Option<I>, next: impl Fn(&mut I) -> Option<T>) -> Op
     value
 }
 
+impl<I: Iterator> Iterator for Fuse<I> {
+    type Item = I::Item;
+    fn next(&mut self) -> Option<I::Item> { advance(&mut self.0, I::next) }
+}
+
 impl<A: Iterator, B: Iterator<Item = A::Item>> Iterator for Chain<A, B> {
     type Item = A::Item;
     fn next(&mut self) -> Option<A::Item> { advance(&mut self.0, A::next).or_else(|| B::next(self.1.as_mut()?)) }
@@ -113,6 +123,11 @@ impl<I: Iterator> Iterator for Take<I> {
         self.n = self.n.checked_sub(1)?;
         self.inner.next()
     }
+    fn nth(&mut self, n: usize) -> Option<I::Item> {
+        let left = self.n;
+        self.n = left.checked_sub(1)?.saturating_sub(n);
+        self.inner.nth(n.min(left - 1)).filter(|_| n < left)
+    }
 }
 
 impl<I: DoubleEndedIterator + ExactSizeIterator> DoubleEndedIterator for Take<I> {
@@ -120,6 +135,16 @@ impl<I: DoubleEndedIterator + ExactSizeIterator> DoubleEndedIterator for Take<I>
         let beyond = self.inner.len().saturating_sub(self.n);
         self.n = self.n.checked_sub(1)?;
         self.inner.nth_back(beyond)
+    }
+    // As in std, going past the end uses up all of the inner iterator.
+    fn nth_back(&mut self, n: usize) -> Option<I::Item> {
+        let len = self.inner.len();
+        if n >= self.n {
+            return self.inner.nth_back(len.checked_sub(1)?).and(None);
+        }
+        let beyond = len.saturating_sub(self.n);
+        self.n -= n + 1;
+        self.inner.nth_back(beyond + n)
     }
 }
 

@@ -55,8 +55,7 @@ impl<T: Float> T {
         [sqrt "::sqrt(self)"] [cbrt "::cbrt(self)"] [exp "::exp(self)"] [exp2 "::exp2(self)"] [exp_m1 "::expm1(self)"]
         [ln "::log(self)"] [log2 "::log2(self)"] [log10 "::log10(self)"] [ln_1p "::log1p(self)"]
         [sin "::sin(self)"] [cos "::cos(self)"] [tan "::tan(self)"] [asin "::asin(self)"] [acos "::acos(self)"] [atan "::atan(self)"]
-        [sinh "::sinh(self)"] [cosh "::cosh(self)"] [tanh "::tanh(self)"] [asinh "::asinh(self)"] [acosh "::acosh(self)"] [atanh "::atanh(self)"]
-        [abs "::fabs(self)"]
+        [sinh "::sinh(self)"] [cosh "::cosh(self)"] [tanh "::tanh(self)"] [abs "::fabs(self)"]
     =>
         #[cuda(CUDA)] fn method(self) -> T {}
     }
@@ -88,6 +87,10 @@ impl<T: Float> T {
     fn signum(self) -> T { if self.is_nan() { T::NAN } else { T::copysign(1.0, self) } }
     fn recip(self) -> T { 1.0 / self }
     fn log(self, base: T) -> T { self.ln() / base.ln() }
+    // std's formulas, which overflow and lose digits where the C library's functions do not.
+    fn asinh(self) -> T { let x = self.abs(); (x + x / (T::hypot(1.0, 1.0 / x) + 1.0 / x)).ln_1p().copysign(self) }
+    fn acosh(self) -> T { if self < 1.0 { T::NAN } else { (self + (self - 1.0).sqrt() * (self + 1.0).sqrt()).ln() } }
+    fn atanh(self) -> T { (self * 2.0 / (1.0 - self)).ln_1p() * 0.5 }
     fn to_degrees(self) -> T { self * 57.29577951308232 }
     fn to_radians(self) -> T { self * (T::PI / 180.0) }
 

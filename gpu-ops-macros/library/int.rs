@@ -128,12 +128,33 @@ impl<T: Int> T {
         [strict_add overflowing_add T "attempt to add with overflow"]
         [strict_sub overflowing_sub T "attempt to subtract with overflow"]
         [strict_mul overflowing_mul T "attempt to multiply with overflow"]
+        [strict_pow overflowing_pow u32 "attempt to multiply with overflow"]
+        [strict_add_signed overflowing_add_signed {T::Signed} "attempt to add with overflow"]
+        [strict_sub_signed overflowing_sub_signed {T::Signed} "attempt to subtract with overflow"]
+        [strict_add_unsigned overflowing_add_unsigned {T::Unsigned} "attempt to add with overflow"]
+        [strict_sub_unsigned overflowing_sub_unsigned {T::Unsigned} "attempt to subtract with overflow"]
         [strict_shl overflowing_shl u32 "attempt to shift left with overflow"]
         [strict_shr overflowing_shr u32 "attempt to shift right with overflow"]
     =>
         fn strict(self, rhs: Rhs) -> T { unless(self.overflowing(rhs)).expect(MESSAGE) }
     }
 
+    fn strict_neg(self) -> T { self.checked_neg().expect("attempt to negate with overflow") }
+    fn strict_abs(self) -> T { if self < 0 { self.strict_neg() } else { self } }
+    fn strict_div(self, rhs: T) -> T { self / rhs }
+    fn strict_rem(self, rhs: T) -> T { self % rhs }
+    fn strict_div_euclid(self, rhs: T) -> T { self.div_euclid(rhs) }
+    fn strict_rem_euclid(self, rhs: T) -> T { self.rem_euclid(rhs) }
+
+    fn checked_signed_diff(self, rhs: T) -> Option<T::Signed> {
+        let difference = (self - rhs) as T::Signed;
+        ((self < rhs) == (difference < 0)).then_some(difference)
+    }
+    fn carrying_mul(self, rhs: T, carry: T) -> (T, T) { self.carrying_mul_add(rhs, carry, 0) }
+    fn carrying_mul_add(self, rhs: T, carry: T, add: T) -> (T, T) {
+        let (low, carried) = (self * rhs).overflowing_add(carry);
+        (low + add, high_product(self, rhs) + carried as T + add_overflows(low, add) as T)
+    }
     fn carrying_add(self, rhs: T, carry: bool) -> (T, bool) {
         (self + rhs + carry as T, add_overflows(self, rhs) != add_overflows(self + rhs, carry as T))
     }
@@ -216,6 +237,7 @@ impl<T: Int> T {
 #[cuda("sub_overflows(a, b)")] fn sub_overflows<T: Int>(a: T, b: T) -> bool {}
 #[cuda("mul_overflows(a, b)")] fn mul_overflows<T: Int>(a: T, b: T) -> bool {}
 #[cuda("div_overflows(a, b)")] fn div_overflows<T: Int>(a: T, b: T) -> bool {}
+#[cuda("high_product(a, b)")] fn high_product<T: Int>(a: T, b: T) -> T {}
 
 fn unless<T>((value, overflowed): (T, bool)) -> Option<T> { if overflowed { None } else { Some(value) } }
 

@@ -47,6 +47,7 @@ pub trait Iterator {
         R::from_output(total)
     }
 
+    fn try_for_each<F: Fn(Self::Item) -> R, R: Try<Output = ()>>(&mut self, f: F) -> R { Self::try_fold(self, (), |(), x| f(x)) }
     fn for_each<F: Fn(Self::Item)>(self, f: F) { self.fold((), |(), x| f(x)) }
     fn count(self) -> usize { self.fold(0, |count, _| count + 1) }
     fn last(self) -> Option<Self::Item> { self.fold(None, |_, x| Some(x)) }
@@ -95,13 +96,14 @@ pub trait Iterator {
     fn chain<U: IntoIterator<Item = Self::Item>>(self, other: U) -> Chain<Self, U::IntoIter> { Chain(Some(self), Some(other.into_iter())) }
     fn take(self, n: usize) -> Take<Self> { Take { inner: self, n } }
     fn skip(self, n: usize) -> Skip<Self> { Skip { inner: self, n } }
+    fn fuse(self) -> Fuse<Self> { Fuse(Some(self)) }
     fn cycle(self) -> Cycle<Self> { Cycle { start: self, inner: self } }
     fn peekable(self) -> Peekable<Self, Self::Item> { Peekable { inner: self, peeked: None } }
     fn step_by(self, step: usize) -> StepBy<Self> {
         assert!(step != 0);
         StepBy { inner: self, gap: step - 1, is_first: true }
     }
-    fn flatten(self) -> Flatten<Self, <Self::Item as IntoIterator>::IntoIter> where Self::Item: IntoIterator { Flatten { outer: self, inner: None } }
+    fn flatten(self) -> Flatten<Self, <Self::Item as IntoIterator>::IntoIter> where Self::Item: IntoIterator { Flatten { outer: self.fuse(), inner: None } }
     fn flat_map<U: IntoIterator, F: Fn(Self::Item) -> U>(self, f: F) -> Flatten<Map<Self, F>, U::IntoIter> { self.map(f).flatten() }
 }
 

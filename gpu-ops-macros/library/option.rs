@@ -32,9 +32,12 @@ impl<T> Option<T> {
     fn or_else<F: Fn() -> Self>(self, f: F) -> Self { if self.is_some() { self } else { f() } }
     fn xor(self, other: Self) -> Self { if self.is_some() == other.is_some() { None } else { self.or(other) } }
     fn zip<U>(self, other: Option<U>) -> Option<(T, U)> { Some((self?, other?)) }
+    fn inspect<F: Fn(&T)>(self, f: F) -> Self { f(self.as_ref()?); self }
 
     fn take(&mut self) -> Self { mem__replace(self, None) }
     fn replace(&mut self, value: T) -> Self { mem__replace(self, Some(value)) }
+    fn take_if<P: Fn(&mut T) -> bool>(&mut self, test: P) -> Self { if test(self.as_mut()?) { self.take() } else { None } }
+    fn insert(&mut self, value: T) -> &mut T { *self = None; self.get_or_insert(value) }
     fn get_or_insert(&mut self, value: T) -> &mut T { self.get_or_insert_with(|| value) }
     fn get_or_insert_with<F: Fn() -> T>(&mut self, f: F) -> &mut T {
         if self.is_none() {
@@ -51,6 +54,9 @@ impl<T> Option<&T> {
 }
 
 impl<T> Option<Option<T>> { fn flatten(self) -> Option<T> { self? } }
+impl<T, U> Option<(T, U)> { fn unzip(self) -> (Option<T>, Option<U>) { (self.map(|pair| pair.0), self.map(|pair| pair.1)) } }
+impl<T, E> Option<Result<T, E>> { fn transpose(self) -> Result<Option<T>, E> { self.map_or(Ok(None), |x| x.map(Some)) } }
+impl<T, E> Result<Option<T>, E> { fn transpose(self) -> Option<Result<T, E>> { self.map_or_else(|error| Some(Err(error)), |x| x.map(Ok)) } }
 
 impl<T> IntoIterator for Option<T> {
     type Item = T;
@@ -70,7 +76,7 @@ impl<T, E> Result<T, E> {
     fn err(self) -> Option<E> { match self { Ok(_) => None, Err(error) => Some(error) } }
     fn as_ref(&self) -> Result<&T, &E> { match self { Ok(x) => Ok(x), Err(error) => Err(error) } }
 
-    fn expect(self, message: &str) -> T { self.ok().expect(message) }
+    fn expect(self, message: &str) -> T { match self { Ok(x) => x, Err(error) => panic!("{}: {:?}", message, error) } }
     fn unwrap(self) -> T { match self { Ok(x) => x, Err(error) => panic!("called `Result::unwrap()` on an `Err` value: {error:?}") } }
     fn unwrap_err(self) -> E { match self { Ok(x) => panic!("called `Result::unwrap_err()` on an `Ok` value: {x:?}"), Err(error) => error } }
     fn unwrap_or(self, default: T) -> T { self.ok().unwrap_or(default) }

@@ -136,6 +136,7 @@ impl<T> [T] {
     fn is_empty(&self) -> bool { self.len() == 0 }
     fn contains(&self, x: &T) -> bool where T: PartialEq { self.iter().any(|y| *y == *x) }
     fn starts_with(&self, start: &[T]) -> bool where T: PartialEq { start.len() <= self.len() && equal_elements(part(self, 0, start.len()), start) }
+    fn ends_with(&self, end: &[T]) -> bool where T: PartialEq { end.len() <= self.len() && equal_elements(part(self, self.len() - end.len(), self.len()), end) }
     fn is_sorted(&self) -> bool where T: PartialOrd { self.windows(2).all(|pair| pair[0] <= pair[1]) }
     fn windows(&self, size: usize) -> Chunks<T> {
         assert!(size != 0, "window size must be non-zero");

@@ -22,8 +22,10 @@ pub trait Operator<In> {
 #[builtin]
 pub struct Context { index: u64, step: u64 }
 
-#[derive(Clone, Default, PartialEq)]
 pub struct PhantomData<T>;
+impl<T> Clone for PhantomData<T> {}
+impl<T> Default for PhantomData<T> { fn default() -> Self { PhantomData } }
+impl<T> PartialEq for PhantomData<T> { fn eq(&self, _: &Self) -> bool { true } }
 
 // `FnMut` and `FnOnce` are this trait too.
 pub trait Fn<Args> {
@@ -69,10 +71,12 @@ each! { [Op op OpAssign op_assign SYMBOL] [Shl shl ShlAssign shl_assign {<<}] [S
     }
     pub trait OpAssign<Rhs = Self> { fn op_assign(&mut self, rhs: Rhs); }
 
-    each! { [Left Right] [T U] [{&T} U] [T {&U}] =>
+    each! { [Left Right] [T U] [{&T} U] [T {&U}] [{&T} {&U}] =>
         impl<T: Int, U: Int> Op<Right> for Left { type Output = T; #[checked] fn op(self, rhs: Right) -> T { self SYMBOL rhs } }
     }
-    impl<T: Int, U: Int> OpAssign<U> for T { #[checked] fn op_assign(&mut self, rhs: U) { *self = *self SYMBOL rhs } }
+    each! { [Right] [U] [{&U}] =>
+        impl<T: Int, U: Int> OpAssign<Right> for T { #[checked] fn op_assign(&mut self, rhs: Right) { *self = *self SYMBOL rhs } }
+    }
 }
 
 each! { [Op op Class SYMBOL] [Neg neg Number {-}] [Not not Bitwise {!}] =>

@@ -9,12 +9,13 @@ use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 use std::rc::Rc;
 
-const SOURCES: [&str; 12] = [
+const SOURCES: [&str; 13] = [
     include_str!("../library/traits.rs"),
     include_str!("../library/compare.rs"),
     include_str!("../library/convert.rs"),
     include_str!("../library/int.rs"),
     include_str!("../library/float.rs"),
+    include_str!("../library/char.rs"),
     include_str!("../library/option.rs"),
     include_str!("../library/range.rs"),
     include_str!("../library/slice.rs"),
@@ -52,6 +53,11 @@ impl Library {
 
     pub fn has(&self, name: Name) -> bool {
         self.sources.contains_key(&name)
+    }
+
+    #[cfg(test)]
+    pub fn names(&self) -> impl Iterator<Item = Name> {
+        self.sources.keys().copied()
     }
 
     pub fn mentions(&self, name: Name, word: &str) -> bool {

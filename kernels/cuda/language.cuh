@@ -178,6 +178,18 @@ template <class T> GPU_FN bool mul_overflows(T a, T b) {
   }
 }
 
+// The upper half of the product of two unsigned integers.
+template <class T> GPU_FN T high_product(T a, T b) {
+  if constexpr (sizeof(T) < 16) {
+    using Wide = Either<sizeof(T) < 8, u64, u128>;
+    return T(Wide(a) * Wide(b) >> bits_of<T>);
+  } else {
+    T a0 = u64(a), a1 = a >> 64, b0 = u64(b), b1 = b >> 64;
+    T middle = a1 * b0 + (a0 * b0 >> 64);
+    return a1 * b1 + (middle >> 64) + ((a0 * b1 + u64(middle)) >> 64);
+  }
+}
+
 #define GPU_CHECKED(name, parameters, arguments, overflows, action)                \
   template <bool checks, class T, class N = T> GPU_FN T checked_##name parameters { \
     if constexpr (checks && is_int<T>)                                              \

@@ -52,16 +52,12 @@ impl Text<'_> {
                 {
                     members +=
                         &format!("\n  struct Variant{index} {{{} }};", fields(self, variant));
-                    union += &format!(
-                        " Variant{index} {}{};",
-                        field(adt, variant.label),
-                        if union.is_empty() { "{}" } else { "" }
-                    );
+                    union += &format!(" Variant{index} {};", field(adt, variant.label));
                 }
                 if union.is_empty() {
                     members
                 } else {
-                    format!("{members}\n  union Payload {{{union} }} as;\n")
+                    format!("{members}\n  union Payload {{{union} }} as = {{}};\n")
                 }
             }
         };

@@ -16,7 +16,8 @@ impl Writer<'_> {
         let mut args: Vec<_> =
             self.operands(values).into_iter().map(|operand| operand.text).collect();
         // `expect` passes its message like this.
-        if !(format == "{}" && values[0].ty.referent().is_some()) {
+        let is_message = format == "{}" || (self.in_library() && format.starts_with("{}"));
+        if !(is_message && values[0].ty.referent().is_some()) {
             args.insert(0, string(format));
         }
         self.line(format!("panic(cx, {});", args.join(", ")));

@@ -221,7 +221,7 @@ impl Frame<'_> {
         run(self.program, &body, item.with(&callee.args), values, self.fuel, self.depth + 1)
     }
 
-    /// The library functions written in CUDA that its consts are built from.
+    /// The library functions written in CUDA that consts are built from.
     fn intrinsic(
         &self,
         name: Name,
@@ -238,6 +238,10 @@ impl Frame<'_> {
             ("Float_to_bits", [Constant::Float(bits)]) => Constant::Int((*bits).into()),
             ("Float_from_bits", [Constant::Int(bits)]) => Constant::Float(*bits as u64),
             ("Float_sqrt", [x]) => Constant::float(x.as_float(prim?)?.sqrt(), self.prim(ret).ok()?),
+            (name, [Constant::Int(x)]) => Constant::Int(bits(name, *x, prim?)?),
+            (name, [Constant::Int(a), Constant::Int(b)]) => {
+                Constant::Int(overflows(name, *a, *b, prim?)?.into())
+            }
             _ => return None,
         })
     }
@@ -280,6 +284,31 @@ impl Frame<'_> {
         };
         parts.into_iter().try_fold(true, |all, (pat, value)| Ok(all && self.matches(pat, value)?))
     }
+}
+
+/// The intrinsics that count or move the bits of an integer.
+fn bits(name: &str, x: i128, prim: Prim) -> Option<i128> {
+    let at_top = x << (128 - prim.bits());
+    match name {
+        "Int_count_ones" => Some(at_top.count_ones().into()),
+        "Int_leading_zeros" => Some(at_top.leading_zeros().min(prim.bits()).into()),
+        "Int_reverse_bits" => Some(prim.wrap(at_top.reverse_bits())),
+        _ => None,
+    }
+}
+
+/// The intrinsics that tell whether an operation overflows.
+fn overflows(name: &str, a: i128, b: i128, prim: Prim) -> Option<bool> {
+    let (x, y) = (a.cast_unsigned(), b.cast_unsigned());
+    let (signed, unsigned) = match name {
+        "std_add_overflows" => (a.checked_add(b), x.checked_add(y)),
+        "std_sub_overflows" => (a.checked_sub(b), x.checked_sub(y)),
+        "std_mul_overflows" => (a.checked_mul(b), x.checked_mul(y)),
+        "std_div_overflows" => (if b == -1 { a.checked_neg() } else { Some(0) }, Some(0)),
+        _ => return None,
+    };
+    let exact = if prim.is_signed() { signed } else { unsigned.map(u128::cast_signed) };
+    Some(exact.is_none_or(|exact| prim.wrap(exact) != exact))
 }
 
 fn size(value: &Constant) -> usize {
