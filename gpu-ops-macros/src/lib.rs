@@ -5,6 +5,8 @@
 //! one macro call to another, and `expand` writes each macro's Rust.
 
 mod carrier;
+#[cfg(test)]
+mod census;
 mod cuda;
 mod expand;
 mod flags;
