@@ -22,7 +22,7 @@ template <class T, u32 N> struct Exact {
                        INFINITE = SIGN - HIDDEN;
 
   // Adds or subtracts `magnitude << shift`, from digit `i` up.
-  static GPU_FN void carry(Word* sum, u32 stride, u32 i, u64 magnitude, u32 shift, bool negative) {
+  static GPU_FN void carry(Word* sum, u64 stride, u32 i, u64 magnitude, u32 shift, bool negative) {
     u32 digit = u32(magnitude) << shift;
     u64 rest = magnitude >> (32 - shift);
 #pragma unroll 1
@@ -36,7 +36,7 @@ template <class T, u32 N> struct Exact {
     }
   }
 
-  static GPU_FN void add_shared(Word* sum, u32 stride, T term) {
+  static GPU_FN void add_shared(Word* sum, u64 stride, T term) {
     if constexpr (IS_FLOAT) {
       u64 bits = 0;
       memcpy(&bits, &term, sizeof(T));
@@ -55,20 +55,23 @@ template <class T, u32 N> struct Exact {
     }
   }
 
+  // A sum's words are `port.len` apart. Terms of like size then touch only a few words' worth of
+  // memory for each bin, which stays in L2.
   static GPU_FN Word* cell(const Block& block, const Port& port, u64 bin) {
-    return gathered<Word>(block, port) + bin * N;
+    return gathered<Word>(block, port) + bin;
   }
 
   static GPU_FN void add_global(const Block& block, const Port& port, u64 bin, T term) {
-    add_shared(cell(block, port, bin), 1, term);
+    add_shared(cell(block, port, bin), port.len, term);
   }
 
   static GPU_FN void merge(const Block& block, const Port& port, u32 bin, u32 word,
                            const Word* copies) {
     Word* sum = cell(block, port, bin);
-    if (word < DIGITS) return carry(sum, 1, word, sum_copies<u64>(copies, port.copies), 0, false);
+    if (word < DIGITS)
+      return carry(sum, port.len, word, sum_copies<u64>(copies, port.copies), 0, false);
     for (u32 i = 0; i < port.copies; i++) {
-      if (copies[i]) atomicOr(sum + word, copies[i]);
+      if (copies[i]) atomicOr(sum + word * port.len, copies[i]);
     }
   }
 
@@ -76,13 +79,15 @@ template <class T, u32 N> struct Exact {
   static GPU_FN void finish(const Block& block, const Port& port, u64 bin) {
     Word* sum = cell(block, port, bin);
     u32 any = 0;
-    for (u32 i = 0; i < N; i++) any |= __ldcg(sum + i);
+    for (u32 i = 0; i < N; i++) any |= __ldcg(sum + i * port.len);
     if (!any) return;
     T& place = global<T>(port.address)[bin];
-    add_shared(sum, 1, place);
+    add_shared(sum, port.len, place);
     Word words[N];
-    for (u32 i = 0; i < N; i++) words[i] = __ldcg(sum + i);
-    for (u32 i = 0; i < N; i++) sum[i] = 0;
+    for (u32 i = 0; i < N; i++) words[i] = __ldcg(sum + i * port.len);
+    for (u32 i = 0; i < N; i++) {
+      if (words[i]) sum[i * port.len] = 0;
+    }
 
     const bool negative = words[DIGITS - 1] >> 31;
     if constexpr (IS_FLOAT) {

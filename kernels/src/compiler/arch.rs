@@ -27,7 +27,7 @@ impl Arch {
         let names = text.split([',', ';', ' ']).filter(|name| !name.is_empty());
         let archs: Option<Vec<_>> = names.map(parse).collect();
         let mut archs = archs.ok_or_else(|| Error::BadArch(text.to_owned()))?;
-        archs.sort();
+        archs.sort_unstable();
         archs.dedup();
         Ok(if archs.is_empty() { Self::DEFAULT.to_vec() } else { archs })
     }

@@ -96,7 +96,7 @@ impl Cache {
                 Some((file.modified().ok()?, file.len(), path))
             })
             .collect();
-        files.sort();
+        files.sort_unstable();
         let mut kept = 0;
         for (_, len, path) in files.iter().rev() {
             kept += len;

@@ -71,7 +71,7 @@ pub fn entries(folder: &Path, prefix: &str) -> Vec<PathBuf> {
     let all = fs::read_dir(folder).into_iter().flatten().flatten();
     let named = all.filter(|entry| entry.file_name().to_string_lossy().starts_with(prefix));
     let mut paths: Vec<_> = named.map(|entry| entry.path()).collect();
-    paths.sort_by(|a, b| b.cmp(a));
+    paths.sort_unstable_by(|a, b| b.cmp(a));
     paths
 }
 
