@@ -48,7 +48,7 @@ fn senseless_histograms_are_refused(device: &Device) -> Outcome {
         assert!(matches!(Histogram::new(range, bins), Err(Error::Invalid { .. })));
     }
     let vast = pipeline![|x: u8| x, CountBins { len: usize::MAX }];
-    assert!(matches!(vast.apply(device, &[1]), Err(Error::OutOfMemory { .. })));
+    assert!(matches!(vast.apply(device, &[1]), Err(Error::Invalid { .. })));
     Ok(())
 }
 

@@ -27,11 +27,7 @@ pub fn expand(input: TokenStream) -> Result<TokenStream> {
     let mut outlines = outlines.into_iter();
     let mut next = |_: &_| Ok(outlines.next().expect("both passes meet the same closures"));
     let outline = Joiner(&mut next).list(input, Span::call_site())?;
-    let kernels = fuse::begin(quote!({ #(#device)* } #outline));
-    Ok(quote!({
-        #host
-        ::gpu_ops::Fused::new(#value, #kernels)
-    }))
+    Ok(fuse::begin(quote!({ #(#device)* } { #host } (#value) #outline)))
 }
 
 /// Joins a list of stages into one value, and replaces each closure by what its function gives.

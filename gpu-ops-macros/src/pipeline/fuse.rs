@@ -1,4 +1,4 @@
-//! The part of `pipeline!` that needs its stages' carriers. It expands to the list of kernels.
+//! The part of `pipeline!` that needs its stages' carriers.
 
 use super::closure::{callers_generics, undeclared_capture};
 use super::embed::{Variant, embed};
@@ -10,7 +10,7 @@ use crate::expand::{Outcome, close};
 use crate::ir::{Head, Program, Ty, fixed_bytes};
 use crate::translator::Translator;
 use gpu_ops_kernels::{Kernel, Plan, Source, type_id};
-use proc_macro2::{Ident, Span, TokenStream};
+use proc_macro2::{Group, Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use std::collections::HashMap;
 use syn::parse::{Parse, ParseStream};
@@ -19,13 +19,22 @@ use syn::{Error, Expr, Result};
 
 enum Request {
     Item(Item),
-    /// The items that its closures became, and its stages.
-    Expression(Vec<syn::Item>, Expr),
+    Expression(Expression),
+}
+
+/// It is written only here, so that a carrier which is missing causes no further errors.
+struct Expression {
+    /// What its closures became, for the translator and for rustc.
+    closures: Vec<syn::Item>,
+    definitions: Group,
+    /// Its stages, for rustc and for the translator.
+    value: Group,
+    outline: Expr,
 }
 
 impl Request {
     fn closures(&self) -> &[syn::Item] {
-        if let Self::Expression(closures, _) = self { closures } else { &[] }
+        if let Self::Expression(expression) = self { &expression.closures } else { &[] }
     }
 }
 
@@ -34,13 +43,13 @@ impl Parse for Request {
         if !input.peek(syn::token::Brace) {
             return input.parse().map(Self::Item);
         }
-        let closures;
-        syn::braced!(closures in input);
-        Ok(Self::Expression(closures.parse::<syn::File>()?.items, input.parse()?))
+        let closures = syn::parse2::<syn::File>(input.parse::<Group>()?.stream())?.items;
+        let (definitions, value, outline) = (input.parse()?, input.parse()?, input.parse()?);
+        Ok(Self::Expression(Expression { closures, definitions, value, outline }))
     }
 }
 
-/// `request` is an item's input, or an expression's closures in braces and then its stages.
+/// Expands to the kernels for an item's input, or to the pipeline for an expression's parts.
 pub fn begin(request: TokenStream) -> TokenStream {
     quote!(::gpu_ops::__private::fuse! { [] { #request } })
 }
@@ -55,13 +64,19 @@ pub fn resume(input: TokenStream) -> TokenStream {
     let outcome = close(request.closures().to_vec(), &payload, false, &mut carried, |translator| {
         let embedded = match &request {
             Request::Item(item) => of_item(translator, item),
-            Request::Expression(_, stages) => of_expression(translator, stages),
+            Request::Expression(expression) => of_expression(translator, &expression.outline),
         };
         kernels = embedded.unwrap_or_else(Error::into_compile_error);
         TokenStream::new()
     });
     match outcome {
-        Outcome::Done(items) => quote!({ #items #kernels }),
+        Outcome::Done(items) => match request {
+            Request::Item(_) => quote!({ #items #kernels }),
+            Request::Expression(Expression { definitions, value, .. }) => {
+                let (definitions, value) = (definitions.stream(), value.stream());
+                quote!({ #definitions #items ::gpu_ops::Fused::new(#value, #kernels) })
+            }
+        },
         Outcome::Missing(paths) => match undeclared_capture(request.closures(), &paths) {
             Some(error) => error.into_compile_error(),
             None => carried.fetch(&paths, "fuse", &payload),

@@ -13,12 +13,11 @@ use gpu_ops_kernels::{Call, Grid, Output, Scratch};
 use smallvec::SmallVec;
 use std::collections::BTreeMap;
 use std::ffi::c_void;
-use std::sync::Arc;
 
 /// What launches share. Holding its lock makes the ledger's order the stream's.
 pub struct Queue {
     pub ledger: Ledger,
-    modules: BTreeMap<u64, Arc<Module>>,
+    modules: BTreeMap<u64, &'static Module>,
     tagged: Reserve,
     zeroed: Reserve,
     ticket: u32,
@@ -76,13 +75,13 @@ impl Gpu {
     pub fn execute(&self, program: &Program, run: &Run) -> Result<()> {
         let mut queue = lock(&self.queue);
         let module = match queue.modules.get(&program.id) {
-            Some(module) => module.clone(),
+            Some(&module) => module,
             None => {
                 // Compiling can take a second, and other threads have work to queue.
                 drop(queue);
-                let module = Arc::new(Module::load(self, program)?);
+                let module = Module::load(self, program)?;
                 queue = lock(&self.queue);
-                queue.modules.entry(program.id).or_insert(module).clone()
+                queue.modules.entry(program.id).or_insert_with(|| Box::leak(Box::new(module)))
             }
         };
 
@@ -99,7 +98,7 @@ impl Gpu {
             inputs: &inputs,
             outputs: &outputs,
             fault: queue.ledger.reserve(&self.stream, run)? as u64,
-            alarm: 0,
+            alarm: queue.ledger.alarm.as_ptr().expose_provenance() as u64,
         };
         let mut launch = module.kernel.launch(self.limits, &call).map_err(Error::past_limit)?;
         let tagged = queue.tagged.at_least(&self.stream, launch.scratch().tagged)?;

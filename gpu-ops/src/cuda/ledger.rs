@@ -1,7 +1,7 @@
 //! Works out, when somebody waits, which data each fault has spoilt.
 //!
 //! A kernel that can fail gets a record on the device. From then until the next wait, every launch
-//! notes here what it read and wrote; the wait downloads the records and replays the notes. Kernels
+//! notes here what it read and wrote; the wait replays the notes against the records. Kernels
 //! that cannot fail, with none before them that can, leave no notes at all.
 
 use super::stream::Stream;
@@ -10,6 +10,8 @@ use crate::pipeline::Run;
 use crate::{Fault, Result};
 use gpu_ops_kernels::FaultRecord;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::{Acquire, Release};
 
 /// When either runs out, a launch waits. The driver's own queue holds about as many launches.
 const RECORDS: usize = 1024;
@@ -29,13 +31,16 @@ pub struct Ledger {
     /// The address of the records. Those from `used` on are all zeros.
     records: usize,
     used: usize,
+    /// Any fault sets it, so that the records are downloaded only then.
+    pub alarm: &'static AtomicU64,
     notes: Vec<Note>,
 }
 
 impl Ledger {
     pub fn new(stream: &Stream) -> Result<Self> {
         let records = stream.allocate_zeros(RECORDS * FaultRecord::SIZE)?;
-        Ok(Self { records, used: 0, notes: Vec::with_capacity(NOTES) })
+        let alarm = &stream.mapped_zeros(1)?[0];
+        Ok(Self { records, used: 0, alarm, notes: Vec::with_capacity(NOTES) })
     }
 
     /// Makes room for `run`, and returns the address of the record that it would get.
@@ -61,23 +66,27 @@ impl Ledger {
         );
     }
 
-    /// Brings every status up to date, which takes a wait if there are notes.
-    pub fn settle(&mut self, stream: &Stream) -> Result<()> {
+    /// Brings every status up to date. Returns whether that took a wait for the stream.
+    pub fn settle(&mut self, stream: &Stream) -> Result<bool> {
         if self.notes.is_empty() {
-            return Ok(());
+            return Ok(false);
         }
-        let mut records = vec![[0; FaultRecord::SIZE]; self.used];
-        let size = self.used * FaultRecord::SIZE;
-        // SAFETY: both sides hold `used` records.
-        unsafe { stream.download(self.records, records.as_mut_ptr().cast(), size) }?;
-        let faults: Vec<_> = records.iter().map(decode).collect();
-        if faults.iter().any(Option::is_some) {
-            // SAFETY: the records are the ledger's own.
-            unsafe { stream.zero(self.records, size) }?;
+        stream.wait()?;
+        let mut faults = Vec::new();
+        if self.alarm.load(Acquire) != 0 {
+            let mut records = vec![[0; FaultRecord::SIZE]; self.used];
+            let size = self.used * FaultRecord::SIZE;
+            // SAFETY: both sides hold `used` records, which are the ledger's own.
+            unsafe {
+                stream.download(self.records, records.as_mut_ptr().cast(), size)?;
+                stream.zero(self.records, size)?;
+            }
+            self.alarm.store(0, Release);
+            faults.extend(records.iter().map(decode));
         }
         self.used = 0;
         replay(self.notes.drain(..), &faults);
-        Ok(())
+        Ok(true)
     }
 }
 
@@ -87,7 +96,7 @@ fn replay(notes: impl Iterator<Item = Note>, faults: &[Option<Arc<Fault>>]) {
     for note in notes {
         match note {
             Note::Launch(record) => {
-                (inherited, own) = (None, record.and_then(|number| faults[number].as_ref()));
+                (inherited, own) = (None, record.and_then(|number| faults.get(number)?.as_ref()));
             }
             Note::Read(status) => inherited = inherited.or_else(|| status.fault()),
             Note::Wrote { status, whole } => status.written(whole, inherited.as_ref().or(own)),

@@ -74,12 +74,8 @@ impl Gpu {
 
     /// Waits for all the work queued so far, and brings every status up to date.
     pub fn wait(&self) -> Result<()> {
-        self.stream.wait()?;
-        self.settle()
-    }
-
-    fn settle(&self) -> Result<()> {
-        lock(&self.queue).ledger.settle(&self.stream)
+        let waited = lock(&self.queue).ledger.settle(&self.stream)?;
+        if waited { Ok(()) } else { self.stream.wait() }
     }
 }
 

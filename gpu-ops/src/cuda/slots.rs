@@ -3,11 +3,9 @@
 //! A kernel writes a result twice: to device memory for later kernels, and to a mailbox in pinned
 //! host memory. Polling that is several microseconds quicker than a copy and a wait.
 
-use super::driver::Checked;
 use super::stream::Stream;
 use super::{Gpu, lock};
 use crate::{Error, Result};
-use cudarc::driver::{result, sys};
 use gpu_ops_kernels::{mailbox_words, read_mailbox};
 use std::collections::BTreeMap;
 use std::sync::atomic::Ordering::Relaxed;
@@ -17,8 +15,9 @@ use std::sync::atomic::{AtomicU32, AtomicU64};
 const SMALLEST: usize = 32;
 /// Pinning memory takes about a millisecond, so it is done for many slots at once.
 const BATCH_BYTES: usize = 16 << 10;
-/// Polls between checks that the kernel has not crashed: tens of microseconds.
-const POLLS: usize = 2048;
+/// Polls between checks that the kernel has not crashed: about a millisecond, since a check delays
+/// the answer by microseconds.
+const POLLS: usize = 1 << 19;
 
 /// A device address and its mailbox. Neither is ever freed.
 type Place = (usize, &'static [AtomicU64]);
@@ -35,15 +34,7 @@ impl Slots {
         if free.is_empty() {
             let (count, words) = (BATCH_BYTES.div_ceil(size), mailbox_words(size));
             let first = stream.allocate_zeros(count * size)?;
-            // SAFETY: the memory is new, aligned to a page, initialised here and never freed. With
-            // unified addressing, which every supported GPU has, kernels use the same address.
-            let mailboxes = unsafe {
-                let flags = sys::CU_MEMHOSTALLOC_DEVICEMAP;
-                let host =
-                    result::malloc_host(count * words * 8, flags).checked()?.cast::<AtomicU64>();
-                host.write_bytes(0, count * words);
-                std::slice::from_raw_parts(host, count * words)
-            };
+            let mailboxes = stream.mapped_zeros(count * words)?;
             free.extend((first..).step_by(size).zip(mailboxes.chunks(words)));
         }
         Ok(free)
@@ -79,15 +70,15 @@ impl Slot {
 
     /// Waits for the result, and for its status to be up to date.
     pub fn read(&self, bytes: &mut [u8]) -> Result<()> {
-        self.gpu.settle()?;
+        lock(&self.gpu.queue).ledger.settle(&self.gpu.stream)?;
         let ticket = self.ticket.load(Relaxed);
         let mut idle = false;
         loop {
+            // No spin hint: it is slow on some processors, and makes a virtual machine exit.
             for _ in 0..POLLS {
                 if read_mailbox(self.mailbox, ticket, bytes) {
                     return Ok(());
                 }
-                std::hint::spin_loop();
             }
             if idle {
                 return Err(Error::invalid("a kernel ended without posting its result"));

@@ -5,6 +5,7 @@ use crate::{Error, Result};
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUresult};
 use cudarc::driver::{DriverError, result};
 use std::alloc::Layout;
+use std::sync::atomic::AtomicU64;
 
 /// What the driver guarantees of any allocation.
 const ALIGNMENT: usize = 256;
@@ -53,8 +54,10 @@ impl Stream {
     /// Makes the context current on this thread, and returns the stream.
     #[inline]
     pub fn enter(&self) -> Result<sys::CUstream> {
-        // SAFETY: the context is never released.
-        unsafe { result::ctx::set_current(self.context) }.checked()?;
+        if result::ctx::get_current().checked()? != Some(self.context) {
+            // SAFETY: the context is never released.
+            unsafe { result::ctx::set_current(self.context) }.checked()?;
+        }
         Ok(self.raw)
     }
 
@@ -111,6 +114,18 @@ impl Stream {
         // SAFETY: the memory is new.
         unsafe { self.zero(address, size) }?;
         Ok(address)
+    }
+
+    /// Host memory that kernels can write, at the same address. It is never freed.
+    pub fn mapped_zeros(&self, words: usize) -> Result<&'static [AtomicU64]> {
+        self.enter()?;
+        // SAFETY: the memory is new, aligned to a page and initialised here. Every supported GPU
+        // has unified addressing.
+        unsafe {
+            let host = result::malloc_host(8 * words, sys::CU_MEMHOSTALLOC_DEVICEMAP).checked()?;
+            host.write_bytes(0, 8 * words);
+            Ok(std::slice::from_raw_parts(host.cast(), words))
+        }
     }
 
     /// Frees memory once the work queued so far is done.

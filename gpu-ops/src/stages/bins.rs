@@ -2,8 +2,8 @@
 
 use crate::cpu::{Bins, Items, Plain, Tile, Tiling};
 use crate::gpu;
-use crate::pipeline::{AddsTo, Description, Item, Mode, New, Nothing, Run, Shape, Targets};
-use crate::{Buffer, Element, Result, Sink};
+use crate::pipeline::{AddsTo, Description, Item, Mode, Nothing, Run, Shape, Targets};
+use crate::{Buffer, Element, Error, Result, Sink};
 use gpu_ops_kernels::{ExactSum, Term};
 use std::ops::Add;
 
@@ -34,6 +34,12 @@ pub struct ScatterAdd {
 pub struct UnorderedScatterAdd {
     /// The number of cells.
     pub len: usize,
+}
+
+/// The limit is the kernels', and holds on the CPU too so that both accept the same programs.
+pub(super) fn within_limit(len: usize) -> Result<usize> {
+    let refusal = || Error::invalid(format!("there can be 2^31 - 1 bins at most, not {len}"));
+    i32::try_from(len).map(|_| len).map_err(|_| refusal())
 }
 
 /// The number of a bin or a cell.
@@ -119,7 +125,12 @@ unsafe impl<B: Bin, S: Shape> Sink<B, S> for CountBins {
     fn declare(_: &mut Description) {}
 
     fn open<M: Mode>(&self, run: &mut Run) -> Result<Buffer<u64>> {
-        New::open_grid(run, self.len)
+        let counts = run.new_buffer(within_limit(self.len)?)?;
+        // A GPU fills the buffer, and the CPU adds to it.
+        if !run.device.is_gpu() {
+            counts.memory().zero()?;
+        }
+        Ok(counts)
     }
 
     fn prepare(&self, tiling: &Tiling, targets: &mut Targets) -> Result<Self::State> {
@@ -148,7 +159,7 @@ macro_rules! scatter {
             fn declare(_: &mut Description) {}
 
             fn open<M: Mode>(&self, run: &mut Run) -> Result<Self::Output<M>> {
-                M::open_grid(run, self.len)
+                M::open_grid(run, within_limit(self.len)?)
             }
 
             fn prepare(&self, tiling: &Tiling, targets: &mut Targets) -> Result<Self::State> {

@@ -1,5 +1,6 @@
 //! Histograms over a range of floats: an operator that finds the bin, then a sink that adds to it.
 
+use super::bins::within_limit;
 use super::{CountBins, FilterMap, ScatterAdd, Then};
 use crate::{Error, Float, Result, gpu, gpu_operator};
 use std::ops::Range;
@@ -16,9 +17,8 @@ pub struct Axis<T> {
 
 impl<T: Float> Axis<T> {
     fn new(Range { start: low, end: high }: Range<T>, bins: usize) -> Result<Self> {
-        let last = bins.checked_sub(1).and_then(|last| u32::try_from(last).ok());
-        let last = last
-            .ok_or_else(|| Error::invalid(format!("a histogram has 1 to 2^32 bins, not {bins}")))?;
+        let last = within_limit(bins)?.checked_sub(1);
+        let last = last.ok_or_else(|| Error::invalid("a histogram needs at least one bin"))? as u32;
         let width = (high - low).to_f64();
         let bins_per_unit = T::of(bins as f64 / width);
         if !(width.is_finite() && width > 0.0 && bins_per_unit.is_finite()) {
