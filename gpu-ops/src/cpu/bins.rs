@@ -101,8 +101,8 @@ impl<A: Accumulator> Bins<A> {
         // The operators run first: vectorised, and outside the lock.
         let block = Block::<T, S>::collect(tile, input);
         let bins = &mut lock(&self.copies[tile.worker % self.copies.len()])[..];
-        for (i, value) in (0..tile.len()).map(block.items()).enumerate() {
-            let Some(value) = value else { continue };
+        for i in 0..tile.len() {
+            let Some(value) = block.at(i) else { continue };
             for (bin, weight) in pairs(value) {
                 let Some(sum) = bins.get_mut(bin) else {
                     let len = self.len;

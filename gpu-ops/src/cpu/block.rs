@@ -1,7 +1,7 @@
 //! A tile's values, once computed.
 
 use super::room::Room;
-use super::{Items, Tile, context, isa, items};
+use super::{Items, Tile, context, isa};
 use crate::Operator;
 use crate::pipeline::Shape;
 use std::marker::PhantomData;
@@ -19,13 +19,13 @@ pub struct Block<T, S> {
 
 impl<T: Copy, S: Shape> Block<T, S> {
     #[inline(always)]
-    pub fn collect(tile: &Tile, items: impl FnMut(usize) -> Option<T>) -> Self {
+    pub fn collect(tile: &Tile, items: impl Items<T>) -> Self {
         let (dense, sparse) = if S::SPARSE { (0, tile.len()) } else { (tile.len(), 0) };
         let (mut dense, mut sparse) = (Room::new(dense), Room::new(sparse));
         if S::SPARSE {
-            tile.fill(&mut sparse, items);
+            tile.fill(&mut sparse, items, std::convert::identity);
         } else {
-            tile.fill(&mut dense, present(items));
+            tile.fill(&mut dense, items, present);
         }
         Self { dense, sparse, len: tile.len(), shape: PhantomData }
     }
@@ -41,27 +41,11 @@ impl<T: Copy, S: Shape> Block<T, S> {
         }
     }
 
+    /// The value at a position, unless it is a gap or beyond the block.
     #[inline(always)]
-    pub fn into_items(self) -> impl Items<T> {
-        items(
-            #[inline(always)]
-            move |i| self.get(i),
-        )
-    }
-
-    #[inline(always)]
-    pub fn items(&self) -> impl Items<T> + Copy {
-        items(
-            #[inline(always)]
-            move |i| self.get(i),
-        )
-    }
-
-    #[inline(always)]
-    fn get(&self, i: usize) -> Option<T> {
-        let (dense, sparse) = self.written();
-        // SAFETY: `Items` are asked only for positions in the tile, which never grows.
-        unsafe { if S::SPARSE { *sparse.get_unchecked(i) } else { Some(*dense.get_unchecked(i)) } }
+    pub fn at(&self, position: usize) -> Option<T> {
+        // SAFETY: the position has just been checked.
+        if position < self.len { unsafe { self.get(position) } } else { None }
     }
 
     /// The values without the gaps.
@@ -97,13 +81,33 @@ impl<T: Copy, S: Shape> Block<T, S> {
     }
 }
 
-/// Unwraps items that no filter precedes. The check vanishes once they are inlined.
+impl<T: Copy, S: Shape> Items<T> for Block<T, S> {
+    #[inline(always)]
+    unsafe fn get(&self, position: usize) -> Option<T> {
+        let (dense, sparse) = self.written();
+        // SAFETY: the position is within the tile, which has not grown since it was collected.
+        unsafe {
+            if S::SPARSE {
+                *sparse.get_unchecked(position)
+            } else {
+                Some(*dense.get_unchecked(position))
+            }
+        }
+    }
+}
+
+impl<T: Copy, S: Shape> Items<T> for &Block<T, S> {
+    #[inline(always)]
+    unsafe fn get(&self, position: usize) -> Option<T> {
+        // SAFETY: the caller's promise is passed on.
+        unsafe { Block::get(self, position) }
+    }
+}
+
+/// Unwraps an item that no filter precedes. The check vanishes once it is inlined.
 #[inline(always)]
-pub fn present<T>(mut items: impl FnMut(usize) -> Option<T>) -> impl FnMut(usize) -> T {
-    std::convert::identity(
-        #[inline(always)]
-        move |i| items(i).expect("only a filter drops elements"),
-    )
+pub fn present<T>(item: Option<T>) -> T {
+    item.expect("only a filter drops elements")
 }
 
 /// Combines two values, of which an absent one passes the other through.

@@ -3,6 +3,7 @@
 mod bins;
 mod block;
 mod isa;
+mod items;
 mod room;
 mod tile;
 mod tiling;
@@ -10,13 +11,15 @@ mod unwind;
 
 pub use bins::{Bins, Plain};
 pub use block::{Block, combine, present, reduce_sparse};
-pub use tile::{Items, Tile, context, items};
+pub use items::{Items, Step, Stepped};
+pub use tile::{Tile, context};
 pub use tiling::{Relay, Tiling};
 pub use unwind::blame;
 
 use crate::data::host;
 use crate::pipeline::{Addresses, Load, Run};
 use crate::{Fault, Result, Sink};
+use items::Loaded;
 use rayon::prelude::*;
 use smallvec::SmallVec;
 use std::mem::MaybeUninit;
@@ -32,12 +35,7 @@ pub fn execute<P: Sink<In>, In: Load>(pipeline: &P, run: &Run) -> Result<()> {
         let tiling = Tiling::new(run.len()?, element_size);
         let state = pipeline.prepare(&tiling, &mut run.targets.iter())?;
         let mut own = each_tile(run, &tiling, &|tile, columns| {
-            let loaded = items(
-                #[inline(always)]
-                // SAFETY: each column holds the tile's elements, and only those are asked for.
-                move |i| Some(unsafe { In::load(&columns, i) }),
-            );
-            pipeline.consume(&state, tile, loaded);
+            pipeline.consume(&state, tile, Loaded(columns));
         });
         if own.is_none() {
             let whole = Tile::new(0, 0, 0, tiling.len);

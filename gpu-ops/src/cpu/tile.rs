@@ -1,23 +1,9 @@
 //! A block of elements on its way through a pipeline.
 
-use super::{isa, unwind};
+use super::{Items, isa, unwind};
 use crate::{Context, Fault};
 use std::cell::{Cell, RefCell};
 use std::mem::MaybeUninit;
-
-/// Computes the element at a position in a tile, or `None` where a filter has dropped it.
-///
-/// Each stage wraps the closure before it, so a run of operators compiles to one loop. Only
-/// [`Tile::fill`] calls it, and so only with positions below the tile's length.
-pub trait Items<T>: Fn(usize) -> Option<T> {}
-
-impl<T, F: Fn(usize) -> Option<T>> Items<T> for F {}
-
-/// The identity. A closure can carry `#[inline(always)]` only as an argument.
-#[inline(always)]
-pub fn items<T, F: Fn(usize) -> Option<T>>(closure: F) -> F {
-    closure
-}
 
 /// The work of one thread at one time.
 ///
@@ -48,9 +34,14 @@ impl Tile {
         self.len.get()
     }
 
-    /// Writes `value(i)` to each `out[i]`, and shortens the tile to as many as were written.
+    /// Writes what `keep` makes of each item, and shortens the tile to as many as were written.
     #[inline(always)]
-    pub(crate) fn fill<T>(&self, out: &mut [MaybeUninit<T>], mut value: impl FnMut(usize) -> T) {
+    pub(crate) fn fill<T, Kept>(
+        &self,
+        out: &mut [MaybeUninit<Kept>],
+        items: impl Items<T>,
+        keep: impl Fn(Option<T>) -> Kept,
+    ) {
         let out = &mut out[..self.len()];
         let len = &self.len;
         let outcome = unwind::catch(|| {
@@ -60,7 +51,8 @@ impl Tile {
                 move |out| {
                     let mut progress = Progress { done: 0, len };
                     while progress.done < out.len() {
-                        out[progress.done].write(value(progress.done));
+                        // SAFETY: `out` is as long as the tile.
+                        out[progress.done].write(keep(unsafe { items.get(progress.done) }));
                         progress.done += 1;
                     }
                 },

@@ -9,7 +9,7 @@ use crate::data::Place;
 use crate::pipeline::{Addresses, Program, Run, Target};
 use crate::{Error, Result};
 use cudarc::driver::sys;
-use gpu_ops_kernels::{Call, Grid, Output, Scratch};
+use gpu_ops_kernels::{Call, Grid, Launch, Output, Scratch};
 use smallvec::SmallVec;
 use std::collections::BTreeMap;
 use std::ffi::c_void;
@@ -21,17 +21,20 @@ pub struct Queue {
     tagged: Reserve,
     zeroed: Reserve,
     ticket: u32,
+    /// Reused, since it is large.
+    launch: Launch,
 }
 
 impl Queue {
     pub fn new(stream: &Stream) -> Result<Self> {
-        let (tagged, zeroed) = Default::default();
+        let (tagged, zeroed, launch) = Default::default();
         Ok(Self {
             ledger: Ledger::new(stream)?,
             modules: BTreeMap::new(),
             tagged,
             zeroed,
             ticket: 0,
+            launch,
         })
     }
 
@@ -100,9 +103,10 @@ impl Gpu {
             fault: queue.ledger.reserve(&self.stream, run)? as u64,
             alarm: queue.ledger.alarm.as_ptr().expose_provenance() as u64,
         };
-        let mut launch = module.kernel.launch(self.limits, &call).map_err(Error::past_limit)?;
-        let tagged = queue.tagged.at_least(&self.stream, launch.scratch().tagged)?;
-        let zeroed = queue.zeroed.at_least(&self.stream, launch.scratch().zeroed)?;
+        let Queue { ledger, launch, tagged, zeroed, .. } = &mut *queue;
+        module.kernel.prepare(self.limits, &call, launch).map_err(Error::past_limit)?;
+        let tagged = tagged.at_least(&self.stream, launch.scratch().tagged)?;
+        let zeroed = zeroed.at_least(&self.stream, launch.scratch().zeroed)?;
         launch.bind(Scratch { tagged, zeroed }, ticket);
 
         let stream = self.stream.enter()?;
@@ -113,7 +117,7 @@ impl Gpu {
             // buffers apart, and the stream orders this kernel with every other use and free.
             unsafe { queue_kernel(stream, function, *grid, module.overlaps, &mut arguments) }?;
         }
-        queue.ledger.enter(run, module.can_fail);
+        ledger.enter(run, module.can_fail);
         Ok(())
     }
 }

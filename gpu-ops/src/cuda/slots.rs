@@ -17,7 +17,7 @@ const SMALLEST: usize = 32;
 const BATCH_BYTES: usize = 16 << 10;
 /// Polls between checks that the kernel has not crashed: about a millisecond, since a check delays
 /// the answer by microseconds.
-const POLLS: usize = 1 << 19;
+const POLLS: usize = 1 << 15;
 
 /// A device address and its mailbox. Neither is ever freed.
 type Place = (usize, &'static [AtomicU64]);
@@ -74,11 +74,11 @@ impl Slot {
         let ticket = self.ticket.load(Relaxed);
         let mut idle = false;
         loop {
-            // No spin hint: it is slow on some processors, and makes a virtual machine exit.
             for _ in 0..POLLS {
                 if read_mailbox(self.mailbox, ticket, bytes) {
                     return Ok(());
                 }
+                std::hint::spin_loop();
             }
             if idle {
                 return Err(Error::invalid("a kernel ended without posting its result"));

@@ -54,10 +54,8 @@ impl Stream {
     /// Makes the context current on this thread, and returns the stream.
     #[inline]
     pub fn enter(&self) -> Result<sys::CUstream> {
-        if result::ctx::get_current().checked()? != Some(self.context) {
-            // SAFETY: the context is never released.
-            unsafe { result::ctx::set_current(self.context) }.checked()?;
-        }
+        // SAFETY: the context is never released.
+        unsafe { result::ctx::set_current(self.context) }.checked()?;
         Ok(self.raw)
     }
 

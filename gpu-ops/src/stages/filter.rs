@@ -1,6 +1,6 @@
 //! Dropping elements.
 
-use crate::cpu::{Items, Tile, Tiling, context, items};
+use crate::cpu::{Items, Step, Stepped, Tile, Tiling, context};
 use crate::gpu;
 use crate::pipeline::{Description, Filtered, Item, Shape, Transform};
 use crate::{Operator, Value};
@@ -68,14 +68,14 @@ unsafe impl<T: Item, S: Shape, P: Operator<T, Output: Verdict> + Sync> Transform
 
     #[inline(always)]
     fn transform(&self, _: &(), tile: &Tile, input: impl Items<T>) -> impl Items<T> {
-        let start = tile.start;
-        items(
-            #[inline(always)]
-            move |i| {
-                let x = input(i)?;
-                self.0.call(x, &mut context(start + i)).keeps().then_some(x)
-            },
-        )
+        Stepped::new(tile, input, self)
+    }
+}
+
+impl<T: Copy, P: Operator<T, Output: Verdict>> Step<T, T> for Filter<P> {
+    #[inline(always)]
+    fn step(&self, x: T, index: usize) -> Option<T> {
+        self.0.call(x, &mut context(index)).keeps().then_some(x)
     }
 }
 
@@ -96,10 +96,13 @@ where
 
     #[inline(always)]
     fn transform(&self, _: &(), tile: &Tile, input: impl Items<In>) -> impl Items<Self::Output> {
-        let start = tile.start;
-        items(
-            #[inline(always)]
-            move |i| self.0.call(input(i)?, &mut context(start + i)).kept(),
-        )
+        Stepped::new(tile, input, self)
+    }
+}
+
+impl<In, Kept, Op: Operator<In, Output: Optional<Kept = Kept>>> Step<In, Kept> for FilterMap<Op> {
+    #[inline(always)]
+    fn step(&self, x: In, index: usize) -> Option<Kept> {
+        self.0.call(x, &mut context(index)).kept()
     }
 }

@@ -52,7 +52,7 @@ macro_rules! fork {
             #[inline(always)]
             fn consume(&self, state: &Self::State, tile: &Tile, input: impl Items<In>) {
                 let block = Block::<In, S>::collect(tile, input);
-                $(self.$i.core().consume(&state.$i, tile, block.items());)*
+                $(self.$i.core().consume(&state.$i, tile, &block);)*
             }
 
             fn finish(&self, state: Self::State, whole: &Tile) {

@@ -1,6 +1,6 @@
 //! An operator as a stage.
 
-use crate::cpu::{Items, Tile, Tiling, context, items};
+use crate::cpu::{Items, Step, Stepped, Tile, Tiling, context};
 use crate::pipeline::{Description, Generator, Shape, Transform};
 use crate::{Operator, Stage, Value};
 
@@ -43,10 +43,13 @@ unsafe impl<In: Value, S: Shape, Op: Operator<In> + Sync> Transform<In, S> for M
 
     #[inline(always)]
     fn transform(&self, _: &(), tile: &Tile, input: impl Items<In>) -> impl Items<Op::Output> {
-        let start = tile.start;
-        items(
-            #[inline(always)]
-            move |i| Some(self.0.call(input(i)?, &mut context(start + i))),
-        )
+        Stepped::new(tile, input, self)
+    }
+}
+
+impl<In, Op: Operator<In>> Step<In, Op::Output> for Map<Op> {
+    #[inline(always)]
+    fn step(&self, x: In, index: usize) -> Option<Op::Output> {
+        Some(self.0.call(x, &mut context(index)))
     }
 }

@@ -1,9 +1,10 @@
 //! Running totals.
 
 use super::reduce::Combines;
-use crate::cpu::{Block, Items, Relay, Tile, Tiling, combine};
+use crate::cpu::{Block, Items, Relay, Step, Stepped, Tile, Tiling, combine};
 use crate::gpu;
 use crate::pipeline::{Description, Item, Shape, Transform};
+use std::cell::Cell;
 
 /// Replaces each element with the combination of all up to and including it.
 ///
@@ -40,25 +41,31 @@ fn scan<T: Item, S: Shape, const INCLUSIVE: bool>(
     relay: &Relay<Option<T>>,
     tile: &Tile,
     input: impl Items<T>,
-) -> impl Items<T> {
+) -> Block<T, S> {
     let (start, block) = (tile.start, Block::<T, S>::collect(tile, input));
     let total = block.reduce(tile, op);
-    let mut running = relay.pass(tile, |before| {
+    let before = relay.pass(tile, |before| {
         tile.attempt(|| combine(op, before, total, start)).flatten().or(before)
     });
-    let values = block.items();
-    Block::<T, S>::collect(
+    Block::collect(
         tile,
-        std::convert::identity(
-            #[inline(always)]
-            move |i| {
-                let (before, x) = (running, values(i)?);
-                running = combine(op, before, Some(x), start + i);
-                if INCLUSIVE { running } else { before }
-            },
-        ),
+        Stepped::new(tile, block, &Running::<_, _, INCLUSIVE> { op, total: Cell::new(before) }),
     )
-    .into_items()
+}
+
+/// The serial part of a scan, which relies on a tile's items being asked for in order.
+struct Running<'a, Op, T, const INCLUSIVE: bool> {
+    op: &'a Op,
+    total: Cell<Option<T>>,
+}
+
+impl<T: Copy, Op: Combines<T>, const INCLUSIVE: bool> Step<T, T> for Running<'_, Op, T, INCLUSIVE> {
+    #[inline(always)]
+    fn step(&self, x: T, index: usize) -> Option<T> {
+        let before = self.total.get();
+        self.total.set(combine(self.op, before, Some(x), index));
+        if INCLUSIVE { self.total.get() } else { before }
+    }
 }
 
 // SAFETY: it does what `Stage::Scan` does.

@@ -54,7 +54,7 @@ unsafe impl<T: Storable, S: Shape> Sink<T, S> for Store {
                 let first = host::<MaybeUninit<T>>(state.columns[0]).add(tile.start);
                 std::slice::from_raw_parts_mut(first, tile.len())
             };
-            tile.fill(out, present(input));
+            tile.fill(out, input, present);
         } else {
             let mut block = Block::<T, S>::collect(tile, input);
             let values = block.kept();

@@ -1,6 +1,6 @@
 //! Using an earlier result without leaving the device.
 
-use crate::cpu::{Items, Tile, Tiling, items};
+use crate::cpu::{Items, Step, Stepped, Tile, Tiling};
 use crate::data::Readable;
 use crate::encoder::Encoder;
 use crate::pipeline::{Description, Shape, Transform};
@@ -38,19 +38,31 @@ unsafe impl<T: Value> Value for With<T> {
 unsafe impl<In: Value, S: Shape, T: Readable> Transform<In, S> for With<T> {
     type Output = (In, T);
     type Shape = S;
-    type State = T;
+    type State = Paired<T>;
 
     fn declare(_: &mut Description) {}
 
-    fn prepare(&self, _: &Tiling) -> T {
-        self.0.get().expect("a run starts only if what it reads has no fault")
+    fn prepare(&self, _: &Tiling) -> Paired<T> {
+        Paired(self.0.get().expect("a run starts only if what it reads has no fault"))
     }
 
     #[inline(always)]
-    fn transform(&self, &value: &T, _: &Tile, input: impl Items<In>) -> impl Items<(In, T)> {
-        items(
-            #[inline(always)]
-            move |i| Some((input(i)?, value)),
-        )
+    fn transform(
+        &self,
+        value: &Paired<T>,
+        tile: &Tile,
+        input: impl Items<In>,
+    ) -> impl Items<(In, T)> {
+        Stepped::new(tile, input, value)
+    }
+}
+
+/// The result, once the CPU has read it.
+pub struct Paired<T>(T);
+
+impl<In, T: Copy> Step<In, (In, T)> for Paired<T> {
+    #[inline(always)]
+    fn step(&self, x: In, _: usize) -> Option<(In, T)> {
+        Some((x, self.0))
     }
 }
