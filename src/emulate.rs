@@ -61,6 +61,7 @@ fn build_and_run(text: &str, stdin: &[u8]) -> Result<Vec<u8>, Box<dyn std::error
     for mut command in [compile, run] {
         let output =
             command.output().map_err(|error| format!("{:?}: {error}", command.get_program()))?;
+        print!("{}", String::from_utf8_lossy(&output.stdout));
         if !output.status.success() {
             let (log, kept) = (String::from_utf8_lossy(&output.stderr), folder.keep());
             return Err(format!("{}, in {}:\n{log}", output.status, kept.display()).into());

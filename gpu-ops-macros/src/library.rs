@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 use std::rc::Rc;
 
-const SOURCES: [&str; 13] = [
+const SOURCES: &[&str] = &[
     include_str!("../library/traits.rs"),
     include_str!("../library/compare.rs"),
     include_str!("../library/convert.rs"),
@@ -21,6 +21,7 @@ const SOURCES: [&str; 13] = [
     include_str!("../library/slice.rs"),
     include_str!("../library/iterator.rs"),
     include_str!("../library/adapters.rs"),
+    include_str!("../library/list.rs"),
     include_str!("../library/half.rs"),
     include_str!("../library/complex.rs"),
 ];

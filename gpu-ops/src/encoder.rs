@@ -1,8 +1,10 @@
 //! Writes parameters in the device's layout.
 
 use crate::data::Cell;
+use crate::{Device, Result};
 use gpu_ops_kernels::Layout;
 use smallvec::SmallVec;
+use std::borrow::Cow;
 use std::sync::Arc;
 
 /// The bytes of a kernel's parameters, and the results on the device that they point to. All but
@@ -11,6 +13,10 @@ use std::sync::Arc;
 pub struct Encoder {
     bytes: SmallVec<[u8; 1024]>,
     borrowed: SmallVec<[Arc<Cell>; 8]>,
+    /// Where the tables are that the bytes point to.
+    devices: SmallVec<[Device; 8]>,
+    /// Data still to be uploaded: where its address belongs, its alignment, and itself.
+    attachments: Vec<(usize, usize, Encoder)>,
 }
 
 impl Encoder {
@@ -33,6 +39,41 @@ impl Encoder {
     pub(crate) fn borrow(&mut self, cell: &Arc<Cell>) {
         self.scalar(&cell.address().to_le_bytes());
         self.borrowed.push(cell.clone());
+    }
+
+    /// Writes an address on a device, which must then be the run's.
+    pub(crate) fn address_on(&mut self, device: &Device, address: usize) {
+        self.scalar(&address.to_le_bytes());
+        self.devices.push(device.clone());
+    }
+
+    /// Writes the address that the launch will give to what `contents` writes.
+    pub(crate) fn elsewhere(&mut self, align: usize, contents: impl FnOnce(&mut Self)) {
+        let mut attachment = Self::default();
+        contents(&mut attachment);
+        self.borrowed.append(&mut attachment.borrowed);
+        self.devices.append(&mut attachment.devices);
+        self.scalar(&0_usize.to_le_bytes());
+        self.attachments.push((self.bytes.len() - size_of::<usize>(), align, attachment));
+    }
+
+    /// The bytes with every address filled in. `upload` takes some bytes and their alignment.
+    pub(crate) fn linked(
+        &self,
+        upload: &mut dyn FnMut(&[u8], usize) -> Result<usize>,
+    ) -> Result<Cow<'_, [u8]>> {
+        let mut bytes = Cow::Borrowed(self.bytes());
+        for (position, align, attachment) in &self.attachments {
+            let contents = attachment.linked(upload)?;
+            let address = upload(&contents, *align)?.to_le_bytes();
+            bytes.to_mut()[*position..][..address.len()].copy_from_slice(&address);
+        }
+        Ok(bytes)
+    }
+
+    /// The device of each result and table that the bytes point to.
+    pub(crate) fn devices(&self) -> impl Iterator<Item = &Device> {
+        self.borrowed.iter().map(|cell| &cell.device).chain(&self.devices)
     }
 
     /// What has been written.

@@ -60,6 +60,7 @@ built_in! {
     "Context": = Context;
     "Option": <T> = Option<T>;
     "std_Result": <T, E> = Result<T, E>;
+    "std_Vec": <T> = Vec<T>;
     "std_Ordering": = std::cmp::Ordering;
     "std_FpCategory": = std::num::FpCategory;
     "std_Range": <T> = std::ops::Range<T>;

@@ -26,11 +26,13 @@ mod error;
 mod foreign;
 #[doc(hidden)]
 pub mod guard;
+mod list;
 mod number;
 mod operator;
 pub mod ops;
 mod pipeline;
 pub mod stages;
+mod table;
 mod value;
 pub mod vector;
 
@@ -72,6 +74,7 @@ pub use number::{Float, Number};
 pub use operator::{Context, Operator};
 pub use pipeline::{Fused, Output, Pipeline, Remainder, Sink, Stage, ToHost};
 pub use stages::Elementwise;
+pub use table::Table;
 pub use value::{Element, Value};
 
 /// The names that nearly every program uses.

@@ -3,7 +3,7 @@
 //! Each is also a plain function. They are not in the prelude, so that yours can have these names.
 
 use crate::{Context, Float, Number, Operator, gpu_operator};
-use std::ops::{Add, Div, Mul, Neg};
+use std::ops::{Add, Div, Index, Mul, Neg};
 
 /// Passes its input on.
 #[gpu_operator]
@@ -151,4 +151,28 @@ macro_rules! pairs {
 pairs! {
     "The sum of what two operators give for one input." SumOf Add +
     "The product of what two operators give for one input." ProductOf Mul *
+}
+
+/// Lets each element choose its own operator from an array or a `Vec`, by region or species.
+///
+/// A choice past the end of the list is a fault.
+#[gpu_operator]
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Choose<By, List> {
+    /// An operator that gives the position in the list, as a `usize`.
+    pub by: By,
+    /// The operators.
+    pub among: List,
+}
+
+#[gpu_operator]
+impl<By, List> Choose<By, List> {
+    fn apply<In: Copy, Op>(&self, x: In, #[context] context: &mut Context) -> Op::Output
+    where
+        By: Operator<In, Output = usize>,
+        List: Index<usize, Output = Op>,
+        Op: Operator<In>,
+    {
+        self.among[self.by.call(x, context)].call(x, context)
+    }
 }

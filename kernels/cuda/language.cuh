@@ -89,6 +89,9 @@ template <class T, usize N> GPU_FN Array<T, N> repeat(T value) {
 
 template <class T, usize N> GPU_FN Slice<T> unsize(Array<T, N>* array) { return {array->at, N}; }
 template <class T, usize N> GPU_FN Slice<T const> unsize(Array<T, N> const* array) { return {array->at, N}; }
+template <class T> GPU_FN Slice<T const> global_slice(usize address, usize len) {
+  return {reinterpret_cast<T const*>(address), len};
+}
 template <class T> GPU_FN Slice<T> sub_slice(Slice<T> slice, usize start, usize len) { return {slice.at + start, len}; }
 template <usize K, class T, usize N> GPU_FN Array<T, K>& sub_array(Array<T, N> const& array, usize start) {
   return *reinterpret_cast<Array<T, K>*>(const_cast<T*>(array.at + (K ? start : 0)));

@@ -4,7 +4,7 @@
 // takes `SPAN` consecutive elements, and each of its lanes `ITEMS` consecutive ones of those.
 // The assembler defines the constants that are used here without a definition.
 #pragma once
-#include "core.cuh"
+#include "language.cuh"
 
 namespace gpu::kernel {
 
@@ -32,8 +32,9 @@ struct Launch {
   Port ports[PORTS];
 };
 
+// The operators' values, or their address if they are too large to come with the launch.
 struct Parameters {
-  alignas(PARAMETER_ALIGN) u8 bytes[PARAMETER_SIZE];
+  alignas(PARAMETERS_IN_MEMORY ? 8 : PARAMETER_ALIGN) u8 bytes[PARAMETERS_IN_MEMORY ? 8 : PARAMETER_SIZE];
 };
 
 // Each warp's staging area, then the bins.
@@ -92,7 +93,13 @@ struct Warp {
 // A value among the parameters.
 template <class T, u32 OFFSET> struct Parameter {
   static GPU_FN const T& of(const Block& block) {
-    return *reinterpret_cast<const T*>(block.parameters.bytes + OFFSET);
+    const u8* bytes = block.parameters.bytes;
+    if constexpr (PARAMETERS_IN_MEMORY) bytes = global_slice<u8>(*reinterpret_cast<const usize*>(bytes), 0).at;
+#ifdef GPU_TABLES_THROUGH_CACHE
+    // The constant bank has a generic address too. Hiding where this one leads makes loads use it.
+    if constexpr (sizeof(T) > 16) asm("" : "+l"(bytes));
+#endif
+    return *reinterpret_cast<const T*>(bytes + OFFSET);
   }
 };
 

@@ -45,6 +45,7 @@ impl Kernel {
             ("LOOKS_BACK", self.looks_back.into()),
             ("NODE_ALIGN", self.node_align()),
             ("PARAMETER_SIZE", self.plan.parameters.size),
+            ("PARAMETERS_IN_MEMORY", self.reads_parameters_from_memory().into()),
             ("PARAMETER_ALIGN", self.plan.parameters.align),
         ]
         .map(|(name, value)| format!("constexpr u32 {name} = {value};\n"))

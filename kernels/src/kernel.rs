@@ -132,8 +132,7 @@ impl Kernel {
         }
         let ports = kernel.ports.len() as u64;
         Error::unless_within("buffers, results and scans", ports, MOST_PORTS as u64)?;
-        let parameters = plan.parameters.size as u64;
-        Error::unless_within("bytes of parameters", parameters, MOST_PARAMETER_BYTES)?;
+
         let what = "bytes of scanned and reduced values";
         Error::unless_within(what, accumulators as u64, MOST_ACCUMULATOR_BYTES)?;
         Ok(kernel)
@@ -142,6 +141,12 @@ impl Kernel {
     /// The plan that it runs.
     pub fn plan(&self) -> &Plan {
         &self.plan
+    }
+
+    /// Whether the parameters are too large to pass with the launch, which then passes the address
+    /// of a copy in device memory instead.
+    pub fn reads_parameters_from_memory(&self) -> bool {
+        self.plan.parameters.size as u64 > MOST_PARAMETER_BYTES
     }
 
     /// The names of its functions, in the order they are launched.

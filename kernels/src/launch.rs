@@ -138,7 +138,8 @@ impl Launch {
     }
 
     /// The `kernelParams` of every entry, valid while `self` and `parameters` stay in place.
-    /// `parameters` must be as long as the plan says.
+    /// `parameters` must be as long as the plan says, or an address if
+    /// [`Kernel::reads_parameters_from_memory`].
     pub fn arguments(&self, parameters: &[u8]) -> [*mut c_void; 2] {
         [(&raw const self.arguments).cast_mut().cast(), parameters.as_ptr().cast_mut().cast()]
     }

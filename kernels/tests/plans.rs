@@ -113,10 +113,7 @@ fn each_limit_is_an_error_that_names_it() {
     let count = || plan(&[1], &[], &[Terminal::Count]);
     assert_eq!(named(count(), u64::MAX, 1), "elements");
     assert_eq!(named(count(), 1, 1 << 31), "bins");
-    assert_eq!(
-        named(Plan { parameters: Layout { size: 32 << 10, align: 4 }, ..count() }, 1, 1),
-        "bytes of parameters"
-    );
+
     assert_eq!(
         named(plan(&[1], &[], &[reduce(1025)]), 1, 1),
         "bytes of scanned and reduced values"

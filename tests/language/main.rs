@@ -7,4 +7,7 @@ mod check;
 mod conformance;
 mod faults;
 mod features;
+mod lists;
 mod operators;
+mod printing;
+mod tables;

@@ -199,7 +199,27 @@ impl Writer<'_> {
     }
 
     fn call(&mut self, callee: &Callee, args: &[Expr], whole: &Expr) -> Operand {
-        let (program, operands) = (self.text.program, self.operands(args));
+        let (program, mut operands) = (self.text.program, self.operands(args));
+        let takes_scalars = (callee.name.starts_with("Float_") || callee.name.starts_with("Int_"))
+            && program.in_library(callee.name);
+        let is_opaque = |ty: &Ty| {
+            !takes_scalars
+                && matches!(ty, Ty::Param(_) | Ty::Con(Head::Closure(_) | Head::Assoc(_), _))
+        };
+        let reaches =
+            |test: &dyn Fn(&Ty) -> bool| args.iter().any(|arg| holds(program, &arg.ty, test));
+        let can_write = reaches(&|ty| ty.is(Head::Ref(true)) || is_opaque(ty));
+        // An argument that may be passed by reference must not change during the call.
+        for (operand, arg) in operands.iter_mut().zip(args) {
+            if can_write
+                && !operand.stable
+                && is_writable(arg)
+                && (self.is_large(&arg.ty) || holds(program, &arg.ty, &is_opaque))
+            {
+                *operand = self.spill(&operand.text);
+            }
+        }
+
         let list: Vec<_> = operands.iter().map(|operand| operand.text.as_str()).collect();
         if let Some(function) = self.fast_function(callee) {
             return Operand::of(format!("{function}({})", list.join(", ")), true, &operands);
@@ -220,15 +240,7 @@ impl Writer<'_> {
         );
 
         // A call stays inside its expression only if it can change nothing.
-        let takes_scalars = (callee.name.starts_with("Float_") || callee.name.starts_with("Int_"))
-            && program.in_library(callee.name);
-        let is_opaque = |ty: &Ty| {
-            !takes_scalars
-                && matches!(ty, Ty::Param(_) | Ty::Con(Head::Closure(_) | Head::Assoc(_), _))
-        };
-        let reaches =
-            |test: &dyn Fn(&Ty) -> bool| args.iter().any(|arg| holds(program, &arg.ty, test));
-        if !effectful && !reaches(&|ty| ty.is(Head::Ref(true)) || is_opaque(ty)) {
+        if !effectful && !can_write {
             let reads_memory = reaches(&|ty| ty.referent().is_some());
             return Operand {
                 stable: !reads_memory && operands.iter().all(|operand| operand.stable),
@@ -248,6 +260,15 @@ impl Writer<'_> {
             );
         }
         result
+    }
+}
+
+/// Whether the expression names a place that is not behind a shared reference.
+fn is_writable(expr: &Expr) -> bool {
+    match &expr.kind {
+        Kind::Field(base, _) | Kind::Index(base, _) | Kind::Block(_, base) => is_writable(base),
+        Kind::Deref(pointer) => pointer.ty.is(Head::Ref(true)),
+        kind => matches!(kind, Kind::Local(_)),
     }
 }
 

@@ -2,12 +2,15 @@
 
 use super::text::{BODIES, DISPATCH, FORWARD, PROTOTYPES, TYPES, Text, param, string, template};
 use crate::ir::{
-    Body, Closure, Code, Generic, Head, Item, LocalId, Name, Program, Routine, TargetId, Ty,
+    Body, Closure, Code, Generic, Head, Item, LocalId, Name, Program, Routine, TargetId, Ty, holds,
 };
 use proc_macro2::Span;
 
 /// Larger functions are called, not inlined, so that nested calls cannot multiply code without bound.
 const MAX_INLINED_WEIGHT: usize = 20_000;
+
+/// Longer arrays are passed by reference.
+const MAX_COPIED_LEN: i128 = 4;
 
 pub(super) struct Writer<'a> {
     pub text: Text<'a>,
@@ -152,6 +155,14 @@ impl Writer<'_> {
         }
     }
 
+    /// Whether a parameter of this type is passed by reference. A copy of a table that is then
+    /// indexed at run time would be made in local memory, by every thread.
+    pub fn is_large(&self, ty: &Ty) -> bool {
+        let is_table =
+            |ty: &Ty| ty.is(Head::Array) && !matches!(ty.args()[1], Ty::Const(..=MAX_COPIED_LEN));
+        ty.referent().is_none() && holds(self.text.program, ty, &is_table)
+    }
+
     fn main(&mut self) {
         let params = match &self.body.cuda {
             Some(cuda) => self.foreign(cuda),
@@ -173,7 +184,9 @@ impl Writer<'_> {
                 Some(local) => self.local(local),
                 None => self.fresh("arg"),
             };
-            params.push(format!("{} {name}", self.text.ty(&pat.ty)));
+            let is_fixed = pat.plain().is_some_and(|local| !self.body.locals[local].mutable);
+            let reference = if is_fixed && self.is_large(&pat.ty) { " const&" } else { "" };
+            params.push(format!("{}{reference} {name}", self.text.ty(&pat.ty)));
             if pat.plain().is_none() {
                 self.destructure(pat, &Operand::fixed(name), None);
             }
@@ -264,7 +277,12 @@ impl Writer<'_> {
         let mut fields = String::new();
         for &(local, copied) in &closure.captures {
             let (variable, star) = (self.local(local), if copied { "" } else { "*" });
-            fields += &format!(" {}{star} {variable};", self.text.ty(&self.body.locals[local].ty));
+            let (ty, is_fixed) =
+                (self.text.ty(&self.body.locals[local].ty), !self.body.locals[local].mutable);
+            fields += &format!(
+                " {ty}{}{star} {variable};",
+                if is_fixed && !copied { " const" } else { "" }
+            );
             self.line(format!("auto& {variable} = {star}captures->{variable};"));
         }
         self.text.add(FORWARD, format!("{generics}struct {name};"));

@@ -197,7 +197,7 @@ impl Text<'_> {
                 call = format!("blame(cx, {}, {call}(cx, args...))", string(name))
             }
         }
-        format!("static GPU_FN auto call(Context& cx, auto... args) {{ return {call}; }}")
+        format!("static GPU_FN auto call(Context& cx, auto const&... args) {{ return {call}; }}")
     }
 }
 

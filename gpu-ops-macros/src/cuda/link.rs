@@ -2,7 +2,7 @@
 
 use super::items::{dispatcher, trait_of};
 use super::text::{FORWARD, Text};
-use crate::ir::{Callee, Def, Name, Program, Ty, Walk, find, named_in};
+use crate::ir::{Callee, Def, LIBRARY_VALUES, Name, Program, Ty, Walk, find, named_in};
 use gpu_ops_kernels::Piece;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -60,10 +60,12 @@ pub fn link(
     let call = Name::new("Operator_call");
     named_in(types).into_iter().for_each(|name| linker.add(linker.node(name)));
     linker.add(Node::Member(call));
-    if let Reach::Calls(calls) = reach {
-        calls
+    match reach {
+        Reach::Calls(calls) => calls
             .iter()
-            .for_each(|args| linker.trace(program.resolve(&Callee::new(call, args.to_vec()))));
+            .for_each(|args| linker.trace(program.resolve(&Callee::new(call, args.to_vec())))),
+        // An array of operators has no piece of its own by which to bring its impl.
+        Reach::Open => _ = linker.undecided.insert(call),
     }
     loop {
         let known = (linker.order.len(), linker.called.len(), linker.undecided.len());
@@ -175,14 +177,7 @@ impl Linker<'_> {
                     self.add_impl(impl_, member, is_undecided, false);
                 }
             }
-            // Of the library's types, only those that buffers hold can reach another operator.
-            Node::Item(name)
-                if self.is_open
-                    && program
-                        .item(name)
-                        .adt()
-                        .is_some_and(|adt| adt.c_layout || !program.in_library(name)) =>
-            {
+            Node::Item(name) if self.is_open && self.can_travel(name) => {
                 for impl_ in program.impls_for(name) {
                     let trait_ =
                         program.item(impl_).impl_().map(|it| program.item(it.header.trait_));
@@ -195,6 +190,13 @@ impl Linker<'_> {
             }
             _ => {}
         }
+    }
+
+    /// Whether a struct or enum can reach another operator, and must bring its own impls there.
+    fn can_travel(&self, name: Name) -> bool {
+        let is_value = !self.program.in_library(name)
+            || (LIBRARY_VALUES.contains(&&*name) && &*name != "Option");
+        is_value && self.program.item(name).adt().is_some()
     }
 
     fn add_impl(&mut self, impl_: Name, member: Name, is_undecided: bool, is_wanted: bool) {

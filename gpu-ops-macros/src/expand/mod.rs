@@ -10,6 +10,7 @@ mod host;
 mod identity;
 mod operator;
 mod value;
+mod variants;
 
 pub use attribute::{attribute, translate};
 pub use close::{Outcome, close, resume};

@@ -11,7 +11,7 @@ use syn::{
     Signature, Type, parse_quote,
 };
 
-pub(super) const MISPLACED: &str = "`#[gpu_operator]` goes on a function, or on a struct and its `impl`\nhelp: use `#[gpu]` for other items";
+pub(super) const MISPLACED: &str = "`#[gpu_operator]` goes on a function, on an enum of operators, or on a struct and its `impl`\nhelp: use `#[gpu]` for other items";
 
 /// Where an argument comes from, if not from the stage before.
 #[derive(Clone, Copy, PartialEq)]
@@ -57,13 +57,20 @@ impl Shape {
                 ty => (ty, None),
             };
             let prefix = borrow.map(|mutability| quote!(& #mutability));
+            let role = input.attrs.iter().find_map(Role::of);
+            let ty = &match ty {
+                Type::Slice(syn::TypeSlice { elem, .. }) if role == Some(Role::Param) => {
+                    parse_quote!(::std::vec::Vec<#elem>)
+                }
+                ty => ty.clone(),
+            };
             if matches!(ty, Type::Slice(_) | Type::ImplTrait(_)) {
                 return Err(Error::new_spanned(
                     ty,
                     "an operator's argument needs a type of fixed size that has a name\nhelp: use an array, `[T; N]`, or a generic parameter",
                 ));
             }
-            args.push(match (input.attrs.iter().find_map(Role::of), &*input.pat) {
+            args.push(match (role, &*input.pat) {
                 (Some(Role::Index), _) => quote!(__context.index as #ty),
                 (Some(Role::Context), _) => quote!(__context),
                 (Some(Role::Param), _) if sig.receiver().is_some() => return Err(Error::new_spanned(input, "the struct's fields are this operator's parameters\nhelp: make this a field")),
@@ -78,8 +85,8 @@ impl Shape {
                     if mutability.is_some() && (updated.is_some() || !matches!(sig.output, ReturnType::Default)) {
                         return Err(Error::new_spanned(input, "an operator that takes `&mut` passes that one value on, and returns nothing itself"));
                     }
-                    updated = mutability.map(|_| (name.clone(), ty)).or(updated);
-                    inputs.push((quote!(#mutability #name), ty));
+                    updated = mutability.map(|_| (name.clone(), ty.clone())).or(updated);
+                    inputs.push((quote!(#mutability #name), ty.clone()));
                     quote!(#prefix #name)
                 }
             });
@@ -182,6 +189,7 @@ pub(super) fn expand(item: &mut Item, out: &mut Expansion) -> Result<()> {
             from_function(function, out)
         }
         Item::Impl(impl_) => from_impl(impl_, out),
+        Item::Enum(item) => super::variants::from_enum(item, out),
         Item::Struct(_) => Ok(()),
         _ => Err(Error::new(ident_span(item), MISPLACED)),
     }

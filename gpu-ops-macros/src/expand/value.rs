@@ -4,16 +4,14 @@ use crate::carrier::Carried;
 use crate::cuda::{Reach, device_type};
 use crate::flags::Flags;
 use crate::front::{Report, Unit};
-use crate::ir::{Adt, Head, Name, Program, Ty, fixed_bytes, holds, layout, offsets};
+use crate::ir::{
+    Adt, Head, LIBRARY_VALUES, Name, Program, Ty, fixed_bytes, holds, layout, offsets,
+};
 use crate::translator::Translator;
 use gpu_ops_kernels::{Source, type_id};
 use proc_macro2::{Literal, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use syn::{Fields, GenericParam, parse_quote};
-
-/// The library's structs and enums that gpu-ops implements `Value` for.
-const LIBRARY_VALUES: [&str; 5] =
-    ["Option", "std_PhantomData", "std_Complex", "std_f16", "std_bf16"];
 
 /// The path and fields of a struct, or of one variant.
 type Case<'a> = (TokenStream, &'a Fields);

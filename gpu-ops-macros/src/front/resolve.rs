@@ -10,8 +10,7 @@ use syn::{Ident, PathArguments};
 
 const STD_CRATES: [&str; 7] = ["std", "core", "alloc", "half", "num", "num_complex", "num_traits"];
 const STD_MODULES: [&str; 6] = ["array", "cmp", "iter", "marker", "mem", "ops"];
-const HEAP_TYPES: [&str; 12] = [
-    "Vec",
+const HEAP_TYPES: [&str; 11] = [
     "VecDeque",
     "BinaryHeap",
     "String",
@@ -286,6 +285,8 @@ impl<'a> Env<'a> {
             return at(Res::HostTrait, path, last);
         }
         let refusal = match names[key] {
+            // Without a path these two are as likely to be a simulation's own.
+            "Arc" | "Cell" if !from_std => return at(self.fetch(&path[..=key]), path, key),
             name if by_spelling && HEAP_TYPES.contains(&name) => format!(
                 "`{name}` lives on the heap, and GPU code has none\nhelp: use an array, `[T; N]`, or a struct of numbers"
             ),

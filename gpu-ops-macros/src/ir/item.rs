@@ -3,6 +3,10 @@
 use super::{Constant, Head, Name, Prim, Program, Substitution, Ty};
 use nanoserde::{DeBin, SerBin};
 
+/// The library's structs and enums that gpu-ops implements `Value` for.
+pub const LIBRARY_VALUES: [&str; 6] =
+    ["Option", "std_PhantomData", "std_Vec", "std_Complex", "std_f16", "std_bf16"];
+
 /// The most parts that a generic argument can have. Nested iterators and closures reach hundreds.
 const MAX_TYPE_SIZE: usize = 20_000;
 

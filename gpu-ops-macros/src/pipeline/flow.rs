@@ -148,7 +148,8 @@ impl<'a> Flow<'a> {
                 stage.args().iter().map(|sink| self.ending(sink, input.clone())).collect();
             return sinks.into_iter().collect::<Result<(), _>>().map(|()| None);
         }
-        let (name, pair) = (stage.adt().ok_or(Mismatch)?, Ty::tuple(vec![input.clone(); 2]));
+        let name = stage.adt().or(stage.is(Head::Array).then(|| Name::new("Array")));
+        let (name, pair) = (name.ok_or(Mismatch)?, Ty::tuple(vec![input.clone(); 2]));
         let optional = |ty| Ty::library("Option", vec![ty]);
         Ok(match (&*name, stage.args()) {
             ("Then", [first, second]) => {

@@ -5,12 +5,14 @@ use super::ledger::Ledger;
 use super::module::Module;
 use super::stream::Stream;
 use super::{Gpu, lock};
-use crate::data::Place;
+use crate::data::{Memory, Place};
 use crate::pipeline::{Addresses, Program, Run, Target};
 use crate::{Error, Result};
 use cudarc::driver::sys;
 use gpu_ops_kernels::{Call, Grid, Launch, Output, Scratch};
 use smallvec::SmallVec;
+use std::alloc::Layout;
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ffi::c_void;
 
@@ -88,6 +90,21 @@ impl Gpu {
             }
         };
 
+        // These are freed in stream order, and so after the kernel.
+        let mut uploads = Vec::new();
+        let mut upload = |bytes: &[u8], align| {
+            let byte = Layout::from_size_align(1, align).expect("a type's alignment");
+            let memory = Memory::new(run.device, bytes.len(), byte)?;
+            // SAFETY: the memory is new, and as long as the bytes.
+            unsafe { self.stream.upload(bytes.as_ptr(), memory.address, bytes.len()) }?;
+            Ok(uploads.push_mut(memory).address)
+        };
+        let (mut parameters, address) = (run.parameters.linked(&mut upload)?, &mut [0; 8]);
+        if module.kernel.reads_parameters_from_memory() {
+            *address = upload(&parameters, module.kernel.plan().parameters.align)?.to_le_bytes();
+            parameters = Cow::Borrowed(address);
+        }
+
         let ticket = queue.next_ticket(&self.stream);
         let mut inputs = Addresses::default().map(|_| 0);
         for (address, input) in inputs.iter_mut().zip(&run.inputs) {
@@ -110,7 +127,7 @@ impl Gpu {
         launch.bind(Scratch { tagged, zeroed }, ticket);
 
         let stream = self.stream.enter()?;
-        let mut arguments = launch.arguments(run.parameters.bytes());
+        let mut arguments = launch.arguments(&parameters);
         for (&function, grid) in module.functions.iter().zip(launch.grids()) {
             // SAFETY: the module's id is that of the types that the run was built from, so the
             // arguments are the plan's. `Run::settle` checked devices and lengths; borrows keep the

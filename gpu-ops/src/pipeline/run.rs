@@ -67,9 +67,10 @@ impl<'a> Run<'a> {
     /// Checks that all the data is on one device, and that the buffers are equally long.
     pub(crate) fn settle(&mut self) -> Result<()> {
         let views = self.inputs.iter().chain(&self.destinations);
-        let cells = self.parameters.borrowed().iter().map(|cell| &cell.device);
-        let mut devices = views.map(|view| &view.memory.device).chain(cells);
-        devices.try_for_each(|device| self.device.expect_same(device))?;
+        views
+            .map(|view| &view.memory.device)
+            .chain(self.parameters.devices())
+            .try_for_each(|device| self.device.expect_same(device))?;
 
         if let Some(first) = self.inputs.first() {
             (self.capacity, self.limit) = (first.capacity, first.limit);

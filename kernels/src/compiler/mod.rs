@@ -2,6 +2,7 @@
 
 mod arch;
 mod cache;
+mod divergence;
 mod library;
 mod search;
 
@@ -96,7 +97,10 @@ impl Nvrtc {
         if let Some(image) = cache.as_ref().and_then(|cache| cache.get(key, arch)) {
             return Ok(image);
         }
-        let image = self.library()?.compile(text, arch)?;
+        let mut image = self.library()?.compile(text, arch)?;
+        if divergence::indexes_parameters_by_thread(&image.ptx) {
+            image = self.library()?.compile(&[divergence::THROUGH_CACHE, text].concat(), arch)?;
+        }
         if let Some(cache) = cache {
             // A cache that cannot be written only costs time.
             _ = cache.put(key, &image);

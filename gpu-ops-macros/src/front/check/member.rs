@@ -96,6 +96,9 @@ impl Checker<'_, '_> {
             Some(name) if !self.program().in_library(name) => {
                 "put its `impl` in the type's `#[gpu] mod`, and any `#[derive]` below `#[gpu]`"
             }
+            Some(name) if &*name == "std_Vec" => {
+                "GPU code has no heap, so a `Vec` can only be a read-only parameter; use an array, `[T; N]`"
+            }
             _ if matches!(&*label, "to_vec" | "to_string" | "to_owned" | "collect" | "concat") => {
                 "it allocates, and GPU code has no heap; fill an array with `std::array::from_fn`"
             }

@@ -1,0 +1,53 @@
+//! An enum whose variants each hold an operator, as an operator.
+
+use super::attribute::Expansion;
+use super::host::for_rustc;
+use quote::{ToTokens, quote};
+use syn::{Error, Fields, Item, Result, parse_quote};
+
+/// It takes any input that all the variants take, if they all give one type for it.
+pub(super) fn from_enum(item: &syn::ItemEnum, out: &mut Expansion) -> Result<()> {
+    let operator_of = |variant: &syn::Variant| match &variant.fields {
+        Fields::Unnamed(fields) if fields.unnamed.len() == 1 => Ok(fields.unnamed[0].ty.clone()),
+        _ => Err(Error::new_spanned(
+            variant,
+            "each variant of an operator holds one operator\nhelp: write `Name(Operator)`",
+        )),
+    };
+    let types = item.variants.iter().map(operator_of).collect::<Result<Vec<_>>>()?;
+    // The translator reports an enum with no variants.
+    if types.is_empty() {
+        return Ok(());
+    }
+
+    let (ident, (own, args, own_bounds), mut all) =
+        (&item.ident, item.generics.split_for_impl(), item.generics.clone());
+    let (operator, variants) =
+        (quote!(::gpu_ops::Operator), item.variants.iter().map(|variant| &variant.ident));
+    all.params.extend::<[syn::GenericParam; 2]>([
+        parse_quote!(__In),
+        parse_quote!(__Out: ::gpu_ops::Value),
+    ]);
+    let bounds = &mut all.make_where_clause().predicates;
+    bounds.extend(
+        types.iter().map(|ty| -> syn::WherePredicate {
+            parse_quote!(#ty: #operator<__In, Output = __Out>)
+        }),
+    );
+    bounds.push(parse_quote!(Self: ::gpu_ops::Value));
+    let (params, _, bounds) = all.split_for_impl();
+    let dispatch: Item = parse_quote! {
+        #[automatically_derived]
+        unsafe impl #params #operator<__In> for #ident #args #bounds {
+            type Output = __Out;
+            #[inline(always)]
+            fn call(&self, x: __In, context: &mut ::gpu_ops::Context) -> __Out {
+                match self { #(Self::#variants(operator) => #operator::call(operator, x, context),)* }
+            }
+        }
+    };
+    for_rustc(dispatch.clone()).to_tokens(&mut out.host);
+    out.host.extend(quote!(impl #own ::gpu_ops::Elementwise for #ident #args #own_bounds {}));
+    out.device.push(dispatch);
+    Ok(())
+}
