@@ -11,6 +11,7 @@
 #include <cub/device/device_transform.cuh>
 
 #include "common.cuh"
+#include "tables.cuh"
 
 struct Chain {
   float add, scale, shift;
@@ -265,5 +266,6 @@ int main(int count, char** arguments) {
   peers.scans();
   peers.filters();
   peers.bins();
+  tables();
   peers.small();
 }

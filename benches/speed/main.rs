@@ -5,10 +5,12 @@
 mod bins;
 mod cpu;
 mod filters;
+mod language;
 mod launches;
 mod maps;
 mod operators;
 mod sums;
+mod tables;
 #[path = "../timing.rs"]
 mod timing;
 
@@ -93,6 +95,8 @@ fn main() -> Result<()> {
         sums::WORKLOADS,
         filters::WORKLOADS,
         bins::WORKLOADS,
+        language::WORKLOADS,
+        tables::WORKLOADS,
         launches::WORKLOADS,
     ];
     let chosen: Vec<_> =

@@ -102,6 +102,12 @@ template <class To, class From> GPU_FN To cast(From x) {
   if constexpr (!is_float<From> || is_float<To>) {
     return To(x);
 #ifdef __CUDACC__
+  } else if constexpr (sizeof(To) == 1 && sizeof(From) == 4) {
+    // One instruction, which from Hopper on avoids the slow conversion unit.
+    u32 byte;
+    if constexpr (is_signed<To>) asm("cvt.rzi.s8.f32 %0, %1;" : "=r"(byte) : "f"(x));
+    else asm("cvt.rzi.u8.f32 %0, %1;" : "=r"(byte) : "f"(x));
+    return To(byte);
   } else if constexpr (sizeof(To) <= 8) {
     // The hardware saturates, and gives zero for NaN only from `f32` to 32 bits.
     using Wide = Either<sizeof(To) == 8, To, Either<is_signed<To>, i32, u32>>;

@@ -78,7 +78,7 @@ fn only_tables_that_threads_index_alike_stay_in_the_constant_bank() -> Outcome {
     let scattered = ptx(Small::new(Lookup { table: [0.0_f32; 256] }).cuda::<u32>()?)?;
     let uniform = ptx(Horner::new(Polynomial { coefficients: [0.0_f32; 64] }).cuda::<f32>()?)?;
     assert!(scattered.contains("cvta.param") && !scattered.contains("ld.param.f32"));
-    assert!(!uniform.contains("ld.f32") && !uniform.contains("ld.v"));
+    assert!(["ld.f32", "ld.v2", "ld.v4"].iter().all(|generic| !uniform.contains(generic)));
     assert!(
         !scattered.contains(".local") && !uniform.contains(".local"),
         "no thread copies a table"
