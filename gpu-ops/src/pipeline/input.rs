@@ -68,7 +68,7 @@ pub unsafe trait Input<P: ?Sized> {
     type Item: Load;
 
     #[doc(hidden)]
-    fn begin(&self, pipeline: &P) -> Run<'_>;
+    fn begin<'a>(&'a self, pipeline: &P, run: &mut Run<'a>);
 }
 
 /// What a pipeline can overwrite while it reads it: `&mut xs` or `xs.slice_mut(1..)?`, alone or
@@ -88,7 +88,7 @@ pub unsafe trait InPlace {
     type Element;
 
     #[doc(hidden)]
-    fn begin(&self) -> Run<'_>;
+    fn begin<'a>(&'a self, run: &mut Run<'a>);
 }
 
 /// An item that the CPU can read from a zip's buffers.
@@ -99,19 +99,12 @@ pub trait Load: Value {
     unsafe fn load(columns: &Addresses, index: usize) -> Self;
 }
 
-#[inline]
-fn reading<'a>(views: &[View<'a>]) -> Run<'a> {
-    let mut run = Run::new(&views[0].memory.device, 0);
-    run.inputs.extend_from_slice(views);
-    run
-}
-
 // SAFETY: there are no buffers to describe.
 unsafe impl<P: Stage<Core: Generator>> Input<P> for &Device {
     type Item = ();
 
-    fn begin(&self, pipeline: &P) -> Run<'_> {
-        Run::new(self, pipeline.core().count())
+    fn begin<'a>(&'a self, pipeline: &P, run: &mut Run<'a>) {
+        (run.device, run.capacity) = (self, pipeline.core().count());
     }
 }
 
@@ -134,8 +127,8 @@ unsafe impl<P, A: Read> Input<P> for A {
     type Item = A::Element;
 
     #[inline]
-    fn begin(&self, _: &P) -> Run<'_> {
-        reading(&[self.view()])
+    fn begin<'a>(&'a self, _: &P, run: &mut Run<'a>) {
+        run.read(&[self.view()]);
     }
 }
 
@@ -146,8 +139,8 @@ unsafe impl<A: Write> InPlace for A {
     type Element = A::Element;
 
     #[inline]
-    fn begin(&self) -> Run<'_> {
-        reading(&[self.view()])
+    fn begin<'a>(&'a self, run: &mut Run<'a>) {
+        run.read(&[self.view()]);
     }
 }
 
@@ -158,8 +151,8 @@ macro_rules! zip {
         unsafe impl<P, A: Read, $($T: Read),*> Input<P> for (A, $($T),*) {
             type Item = (A::Element, $($T::Element),*);
 
-            fn begin(&self, _: &P) -> Run<'_> {
-                reading(&[self.0.view(), $(self.$i.view()),*])
+            fn begin<'a>(&'a self, _: &P, run: &mut Run<'a>) {
+                run.read(&[self.0.view(), $(self.$i.view()),*]);
             }
         }
 
@@ -169,8 +162,8 @@ macro_rules! zip {
             type Item = (A::Element, $($T::Element),*);
             type Element = A::Element;
 
-            fn begin(&self) -> Run<'_> {
-                reading(&[self.0.view(), $(self.$i.view()),*])
+            fn begin<'a>(&'a self, run: &mut Run<'a>) {
+                run.read(&[self.0.view(), $(self.$i.view()),*]);
             }
         }
 

@@ -44,7 +44,9 @@ pub trait Pipeline: Stage {
     where
         Self::Core: Sink<I::Item>,
     {
-        execute::<_, I::Item, New>(self, &mut input.begin(self))
+        let mut run = Run::empty();
+        input.begin(self, &mut run);
+        execute::<_, I::Item, New>(self, &mut run)
     }
 
     /// Runs over `input`, and stores into `destination`, which must be equally long.
@@ -56,7 +58,8 @@ pub trait Pipeline: Stage {
         D: Destination,
         Self::Core: Sink<I::Item, Writes: Fills<D::Item>>,
     {
-        let mut run = input.begin(self);
+        let mut run = Run::empty();
+        input.begin(self, &mut run);
         run.adds = <<Self::Core as Sink<I::Item>>::Writes>::ADDS;
         destination.views(&mut run.destinations);
         execute::<_, I::Item, Given>(self, &mut run)
@@ -68,7 +71,8 @@ pub trait Pipeline: Stage {
         Self::Core: Sink<D::Item>,
         D::Element: ReplacedBy<<Self::Core as Sink<D::Item>>::Writes>,
     {
-        let mut run = data.begin();
+        let mut run = Run::empty();
+        data.begin(&mut run);
         run.in_place = true;
         run.destinations.push(run.inputs[0]);
         execute::<_, D::Item, Given>(self, &mut run)

@@ -49,12 +49,14 @@ pub struct Target {
 }
 
 impl<'a> Run<'a> {
-    #[inline]
-    pub(crate) fn new(device: &'a Device, capacity: usize) -> Self {
+    /// A run of nothing, to be filled in where it lies: it is too large to move cheaply.
+    #[inline(always)]
+    pub(crate) fn empty() -> Self {
+        static CPU: Device = Device::cpu();
         Self {
-            device,
+            device: &CPU,
             inputs: Views::new(),
-            capacity,
+            capacity: 0,
             limit: None,
             destinations: Views::new(),
             in_place: false,
@@ -62,6 +64,15 @@ impl<'a> Run<'a> {
             targets: SmallVec::new(),
             parameters: Encoder::default(),
         }
+    }
+
+    /// Sets the inputs, of which there is at least one.
+    #[inline]
+    pub(crate) fn read(&mut self, inputs: &[View<'a>]) {
+        let first = inputs[0];
+        (self.device, self.capacity, self.limit) =
+            (&first.memory.device, first.capacity, first.limit);
+        self.inputs.extend_from_slice(inputs);
     }
 
     /// Checks that all the data is on one device, and that the buffers are equally long.
@@ -72,9 +83,7 @@ impl<'a> Run<'a> {
             .chain(self.parameters.devices())
             .try_for_each(|device| self.device.expect_same(device))?;
 
-        if let Some(first) = self.inputs.first() {
-            (self.capacity, self.limit) = (first.capacity, first.limit);
-        } else if self.capacity > MAX_LEN {
+        if self.capacity > MAX_LEN {
             return Err(Error::invalid("a run can have 2^40 elements at most"));
         }
         let identity = |limit: Option<&Scalar<u64>>| limit.map(|limit| Arc::as_ptr(limit.cell()));
