@@ -1,8 +1,10 @@
 //! Support code for the tests, examples and benchmarks.
 
+mod allocations;
 mod emulate;
 mod harness;
 
+pub use allocations::Counting;
 pub use emulate::emulate;
 pub use harness::{Outcome, gpu};
 

@@ -6,8 +6,7 @@ use crate::{Bench, Workload, check_near, inputs};
 use gpu_ops::Result;
 use gpu_ops::prelude::*;
 use gpu_ops::stages::Total;
-use std::alloc::{GlobalAlloc, Layout, System};
-use std::cell::Cell;
+use gpu_ops_suite::Counting;
 use std::time::Instant;
 
 /// This runs first of all, so that no kernel has run before it.
@@ -62,29 +61,11 @@ fn small_sums(bench: &Bench) -> Result<()> {
 fn allocations(bench: &Bench) -> Result<()> {
     let mut buffers = small_buffers(&bench.device)?;
     thousand_launches(&mut buffers)?;
-    let before = ALLOCATIONS.get();
+    let before = ALLOCATOR.so_far();
     thousand_launches(&mut buffers)?;
-    println!("allocations gpu-ops {} calls", ALLOCATIONS.get() - before);
+    println!("allocations gpu-ops {} calls", ALLOCATOR.so_far() - before);
     Ok(())
 }
 
-thread_local!(static ALLOCATIONS: Cell<u64> = const { Cell::new(0) });
-
-struct Counting;
-
 #[global_allocator]
 static ALLOCATOR: Counting = Counting;
-
-// SAFETY: the system's allocator does all the work.
-unsafe impl GlobalAlloc for Counting {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
-        // SAFETY: our caller's promises are the ones that it needs.
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
-        // SAFETY: likewise.
-        unsafe { System.dealloc(pointer, layout) }
-    }
-}

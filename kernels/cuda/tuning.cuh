@@ -15,9 +15,8 @@ constexpr u32 NODES_AHEAD = 256;
 // Polling too early delays the stores that it waits for. 0: 3% slower.
 constexpr u32 FIRST_POLL_NS = 700;
 
-// Persistent blocks draw one tile in so many from a counter.
-#ifndef DRAWN_SHARE
+// Persistent blocks draw one tile in so many from a counter. A histogram with none drawn is 3%
+// slower, and with half drawn 2% slower.
 constexpr u32 DRAWN_SHARE = 8;
-#endif
 
 }  // namespace gpu::kernel

@@ -153,12 +153,6 @@ impl Default for Launch {
 }
 
 impl Kernel {
-    /// Works out one run in a new [`Launch`].
-    pub fn launch(&self, gpu: Gpu, call: &Call) -> Result<Launch, Error> {
-        let mut launch = Launch::default();
-        self.prepare(gpu, call, &mut launch).map(|()| launch)
-    }
-
     /// Works out one run in `launch`, which is large and so worth reusing. An empty run is launched
     /// too if it has results to write.
     ///

@@ -27,17 +27,18 @@ const MOST_BLOCK_BYTES: usize = 32 * 1024;
 
 // Times are in microseconds, for 1 GiB of floats on an H100.
 
-/// One access for each thread: 719, the copy rate. It is the least code.
-const MAP: Tuned = Tuned { run: 16, threads: 256, most_items: 16, resident: 1, prefetch: 0 };
+/// One access for each thread: 713, and 718 with no prefetch or one of 4 MiB. The prefetch also
+/// keeps memory busy when an operator's registers leave room for few threads.
+const MAP: Tuned = Tuned { run: 16, threads: 256, most_items: 16, resident: 1, prefetch: 2 << 20 };
 /// Staging costs each warp the same few hundred instructions, however much it moves. Bytes at odd
 /// offsets take 799 with 16 to a thread.
 const STAGED_MAP: Tuned = Tuned { run: 64, threads: 128, most_items: 32, ..MAP };
 /// 352. With 16 bytes to a thread, 383. One block covers a small input.
-const REDUCE: Tuned = Tuned { run: 64, threads: 256, most_items: 16, resident: 1, prefetch: 0 };
+const REDUCE: Tuned = Tuned { run: 64, threads: 256, most_items: 32, resident: 1, prefetch: 0 };
 /// A store and three reductions: 732, and 743 with 256 threads. 256 bins: 365.
-const WIDE: Tuned = Tuned { run: 64, threads: 512, most_items: 16, resident: 2, prefetch: 0 };
-/// Atomics set the pace, and more items only make more code.
-const SCATTER: Tuned = Tuned { most_items: 8, ..WIDE };
+const WIDE: Tuned = Tuned { run: 64, threads: 512, most_items: 32, resident: 2, prefetch: 0 };
+/// Atomics set the pace. For a quarter of that input and 2^20 bins: 793, and 825 with 8 items.
+const SCATTER: Tuned = Tuned { most_items: 4, resident: 3, ..WIDE };
 /// A scan: 724; 753 with 16 items, 748 with a prefetch of 6 MiB, and over 820 with none. A filter:
 /// 535; 594 with 16 items.
 const LOOK_BACK: Tuned =
@@ -90,7 +91,13 @@ impl Shape {
             STAGED_MAP
         };
 
-        let mut items = 1 << (tuned.run / widest).clamp(1, tuned.most_items).ilog2();
+        // Several sinks keep every item in a register until the last of them has run.
+        let most_items = if plan.sinks.len() > 1 && !looks_back {
+            tuned.most_items.min(16)
+        } else {
+            tuned.most_items
+        };
+        let mut items = 1 << (tuned.run / widest).clamp(1, most_items).ilog2();
         // Runs of whole 4-byte words are staged faster: for elements of 17 bytes, 719 against 791.
         while items * widest <= 48 && items < 4 && buffers.iter().any(|x| x.size * items % 4 != 0) {
             items *= 2;

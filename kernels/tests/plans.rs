@@ -51,8 +51,9 @@ fn plan(inputs: &[usize], stages: &[Stage], terminals: &[Terminal]) -> Plan {
 
 fn launch(plan: Plan, gpu: Gpu, len: u64, bins: u64) -> Result<Launch, Error> {
     let outputs = [Output { len: bins, ..Output::default() }; 8];
-    Kernel::new(plan)?
-        .launch(gpu, &Call { len, inputs: &[0; 8], outputs: &outputs, ..Call::default() })
+    let call = Call { len, inputs: &[0; 8], outputs: &outputs, ..Call::default() };
+    let mut launch = Launch::default();
+    Kernel::new(plan)?.prepare(gpu, &call, &mut launch).map(|()| launch)
 }
 
 fn compile(plan: Plan, archs: &[Arch]) -> Result<Vec<Image>, Error> {
