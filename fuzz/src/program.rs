@@ -9,7 +9,7 @@ use std::process::{Command, Stdio};
 
 /// Compilers slow down on larger functions and crates.
 const CASES_IN_BATCH: usize = 32;
-const MOST_CASES_IN_PROGRAM: usize = 1280;
+const MOST_CASES_IN_PROGRAM: usize = 640;
 const CRATES: [&str; 4] = ["gpu_ops", "gpu_ops_fuzz", "half", "num_complex"];
 
 /// The programs for a plan, in `folder`. Every other one has overflow checks and debug assertions.
@@ -30,7 +30,10 @@ pub fn build(plan: Plan, folder: &Path) -> Result<Vec<PathBuf>, Error> {
         }
         Ok(folder.join(name))
     };
-    cases.par_chunks(cases.len().div_ceil(programs)).enumerate().map(compile).collect()
+    // One failure must not hide the errors of the other programs.
+    let results: Vec<_> =
+        cases.par_chunks(cases.len().div_ceil(programs)).enumerate().map(compile).collect();
+    results.into_iter().collect()
 }
 
 /// The arguments by which rustc finds this crate and its dependencies, which Cargo builds first.

@@ -36,20 +36,27 @@ fn reads_as(cuda: &str, rust: &str) -> bool {
 
 /// The answers are two `f64`s each. The unit is the ULP, in `ty`, of the larger.
 fn ulps(rust: Answer, cuda: Answer, ty: &str) -> f64 {
+    let is_single = ty.ends_with("f32");
+    let most = if is_single { f32::MAX.into() } else { f64::MAX };
     let (rust, cuda) = (rust.map(f64::from_bits), cuda.map(f64::from_bits));
-    let size = rust.into_iter().filter(|x| x.is_finite()).map(f64::abs).fold(0.0, f64::max);
-    let ulp = if ty.ends_with("f32") {
-        size - f64::from((size as f32).next_down())
-    } else {
-        size - size.next_down()
-    };
-    let apart =
-        |(a, b): (f64, f64)| match (a.is_finite() && b.is_finite(), a.is_nan() && b.is_nan()) {
-            // The sign of a zero is no matter of rounding.
-            (true, _) if a != 0.0 || b != 0.0 => (a - b).abs() / ulp,
-            (_, both_nan) if both_nan || a.to_bits() == b.to_bits() => 0.0,
+    let apart = |(a, b): (f64, f64)| {
+        let size = rust
+            .into_iter()
+            .filter(|x| x.is_finite())
+            .fold(a.abs().min(most), |size, x| size.max(x.abs()));
+        let ulp =
+            size - if is_single { (size as f32).next_down().into() } else { size.next_down() };
+        match (a.is_nan(), b.is_nan()) {
+            _ if a.to_bits() == b.to_bits() => 0.0,
+            (true, true) => 0.0,
+            // The sign of a zero is no matter of rounding. Infinity is one step past the largest.
+            (false, false) if a != b => {
+                (a.clamp(-most, most) - b.clamp(-most, most)).abs() / ulp
+                    + f64::from(a.is_infinite() != b.is_infinite())
+            }
             _ => f64::INFINITY,
-        };
+        }
+    };
     rust.into_iter().zip(cuda).map(apart).fold(0.0, f64::max)
 }
 
@@ -78,6 +85,8 @@ mod tests {
         assert_eq!(apart(1.5, 1.5_f32.next_up().next_up()), 2.0);
         assert_eq!(apart(0.0, 0.0_f32.next_up()), 1.0);
         assert_eq!(apart(f32::NAN, -f32::NAN), 0.0);
+        assert_eq!(apart(f32::MAX, f32::INFINITY), 1.0);
+        assert!(apart(f32::INFINITY, 1.0) > 1e6);
         assert_eq!(apart(0.0, -0.0), f64::INFINITY);
         assert_eq!(apart(1.0, f32::NAN), f64::INFINITY);
     }

@@ -50,7 +50,7 @@ pub struct Plan {
 
 impl Plan {
     /// What the tests run.
-    pub const QUICK: Self = Self { seed: 1, operators: 300 };
+    pub const QUICK: Self = Self { seed: 1, operators: 450 };
 
     /// The cases. However few they are, they use every rule between them.
     pub fn cases(self) -> Vec<Case> {
@@ -59,18 +59,21 @@ impl Plan {
         let (approximate, mut exact): (Vec<_>, Vec<_>) =
             rules.partition(|rule| rule.ulps.is_some());
         rng.shuffle(&mut exact);
-        let roots_each = exact.len().div_ceil(self.operators.max(1));
-        let mut roots = exact.iter().copied().cycle();
-        let mut groups: Vec<Vec<_>> =
-            (0..self.operators).map(|_| roots.by_ref().take(roots_each).collect()).collect();
-        // Most rules are one method of the library, so each case also gets one of the language.
-        let language: Vec<_> = exact.iter().filter(|rule| rule.has_structure()).collect();
-        groups.iter_mut().for_each(|roots| roots.insert(0, language[rng.usize(..language.len())]));
+        // Most rules are one method of the library, so a third of the cases are kept for the language.
+        let language: Vec<_> = exact.iter().copied().filter(|rule| rule.has_structure()).collect();
+        let roots_each = exact.len().div_ceil((self.operators * 2 / 3).max(1));
+        let with_holes = exact.iter().filter(|rule| rule.template.contains('`'));
+        let mut roots = exact.iter().chain(with_holes.cycle()).copied();
+        let group = |number| match number % 3 {
+            2 => vec![language[rng.usize(..language.len())]],
+            _ => roots.by_ref().take(roots_each).collect(),
+        };
+        let mut groups: Vec<Vec<_>> = (0..self.operators).map(group).collect();
         groups.extend(approximate.into_iter().map(|rule| vec![rule]));
 
         let write = |(number, roots): (usize, Vec<_>)| {
             // A case with many roots has enough to do without much nesting.
-            let depth = if roots_each > 1 { rng.u32(1..=2) } else { rng.u32(2..=3) };
+            let depth = if roots.len() > 1 { 1 } else { rng.u32(2..=3) };
             Writer::new(rng.fork(), &mut candidates).case(format!("case_{number}"), &roots, depth)
         };
         groups.into_iter().enumerate().map(write).collect()

@@ -64,7 +64,15 @@ impl Frame<'_> {
     }
 
     fn prim(&self, ty: &Ty) -> Outcome<Prim> {
-        known(ty.prim().or_else(|| self.generics.apply(ty).prim()))
+        known(ty.prim().or_else(|| match self.generics.apply(ty) {
+            // The library casts to `T::Signed` and `T::Unsigned`.
+            Ty::Con(Head::Assoc(name), args)
+                if matches!(&*name, "Number_Signed" | "Number_Unsigned") =>
+            {
+                Some(args[0].prim()?.with_sign(&*name == "Number_Signed"))
+            }
+            ty => ty.prim(),
+        }))
     }
 
     fn number(&self, ty: &Ty) -> Outcome<i128> {
