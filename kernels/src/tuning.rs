@@ -33,12 +33,17 @@ const MAP: Tuned = Tuned { run: 16, threads: 256, most_items: 16, resident: 1, p
 /// Staging costs each warp the same few hundred instructions, however much it moves. Bytes at odd
 /// offsets take 799 with 16 to a thread.
 const STAGED_MAP: Tuned = Tuned { run: 64, threads: 128, most_items: 32, ..MAP };
-/// 352. With 16 bytes to a thread, 383. One block covers a small input.
-const REDUCE: Tuned = Tuned { run: 64, threads: 256, most_items: 32, resident: 1, prefetch: 0 };
-/// A store and three reductions: 732, and 743 with 256 threads. 256 bins: 365.
-const WIDE: Tuned = Tuned { run: 64, threads: 512, most_items: 32, resident: 2, prefetch: 0 };
+/// 350 to 366, from card to card. With 16 bytes to a thread, 383. One block covers a small input.
+const REDUCE: Tuned =
+    Tuned { run: 64, threads: 256, most_items: 32, resident: 4, prefetch: 1 << 20 };
+/// A store and three reductions: 729; 740 with no prefetch, and 744 with 256 threads.
+const STORE_AND_REDUCE: Tuned = Tuned { threads: 512, resident: 2, prefetch: 2 << 20, ..REDUCE };
+/// Bins beside other sinks. Their blocks drift apart, so a prefetch would be evicted unused: 508.
+const BINS: Tuned = Tuned { prefetch: 0, ..STORE_AND_REDUCE };
+/// Counting alone needs few registers. 256 bins: 380 on a card where `BINS` takes 409.
+const COUNT: Tuned = Tuned { run: 32, most_items: 16, resident: 3, ..BINS };
 /// Atomics set the pace. For a quarter of that input and 2^20 bins: 793, and 825 with 8 items.
-const SCATTER: Tuned = Tuned { most_items: 4, resident: 3, ..WIDE };
+const SCATTER: Tuned = Tuned { most_items: 4, ..COUNT };
 /// A scan: 724; 753 with 16 items, 748 with a prefetch of 6 MiB, and over 820 with none. A filter:
 /// 535; 594 with 16 items.
 const LOOK_BACK: Tuned =
@@ -78,11 +83,11 @@ impl Shape {
         let tuned = if looks_back {
             LOOK_BACK
         } else if any_sink(|terminal| matches!(terminal, Terminal::ScatterAdd { .. })) {
-            SCATTER
+            if plan.sinks.len() == 1 { SCATTER } else { BINS }
         } else if any_sink(|terminal| matches!(terminal, Terminal::Count)) {
-            WIDE
+            if plan.sinks.len() == 1 { COUNT } else { BINS }
         } else if reduces {
-            if written.is_empty() { REDUCE } else { WIDE }
+            if written.is_empty() { REDUCE } else { STORE_AND_REDUCE }
         } else if buffers.iter().any(|element| element.align == 1 && element.size > 96) {
             BYTES
         } else if widest > 1 && widest <= 16 && widest.is_power_of_two() {
@@ -103,8 +108,10 @@ impl Shape {
             items *= 2;
         }
         let threads = 1 << (MOST_BLOCK_BYTES / (items * widest)).clamp(32, tuned.threads).ilog2();
-        // Several rounds leave fewer totals to store and combine.
-        let rounds = if reduces && !looks_back { 1024 / threads } else { 1 };
+        // Several rounds leave fewer totals to store and combine, which one small total does not need.
+        let is_light = |sink: &Sink| matches!(&sink.terminal, Terminal::Reduce { value, .. } if layout_of(value).size <= 8);
+        let is_light = !read.is_empty() && matches!(&*plan.sinks, [only] if is_light(only));
+        let rounds = if reduces && !looks_back && !is_light { 1024 / threads } else { 1 };
         Self { threads, items, rounds, resident: tuned.resident, prefetch: tuned.prefetch }
     }
 }
