@@ -12,6 +12,8 @@ use std::sync::Arc;
 #[derive(Default)]
 pub struct Encoder {
     bytes: SmallVec<[u8; 1024]>,
+    /// Where the next field goes.
+    cursor: usize,
     borrowed: SmallVec<[Arc<Cell>; 8]>,
     /// Where the tables are that the bytes point to.
     devices: SmallVec<[Device; 8]>,
@@ -23,16 +25,22 @@ impl Encoder {
     /// Aligns, lets `fields` write, then pads to the size of `layout`.
     #[inline]
     pub fn record(&mut self, layout: Layout, fields: impl FnOnce(&mut Self)) {
-        let start = self.bytes.len().next_multiple_of(layout.align);
-        self.bytes.resize(start, 0);
+        self.cursor = self.cursor.next_multiple_of(layout.align);
+        let end = self.cursor + layout.size;
+        // Only the outermost record grows the bytes.
+        if end > self.bytes.len() {
+            self.bytes.resize(end, 0);
+        }
         fields(self);
-        self.bytes.resize(start + layout.size, 0);
+        self.cursor = end;
     }
 
     /// Writes a number, aligned to its size.
     #[inline]
     pub fn scalar(&mut self, bytes: &[u8]) {
-        self.record(Layout::scalar(bytes.len()), |out| out.bytes.extend_from_slice(bytes));
+        self.record(Layout::scalar(bytes.len()), |out| {
+            out.bytes[out.cursor..][..bytes.len()].copy_from_slice(bytes);
+        });
     }
 
     /// Writes the address of a result, which the run then depends on.
@@ -54,7 +62,7 @@ impl Encoder {
         self.borrowed.append(&mut attachment.borrowed);
         self.devices.append(&mut attachment.devices);
         self.scalar(&0_usize.to_le_bytes());
-        self.attachments.push((self.bytes.len() - size_of::<usize>(), align, attachment));
+        self.attachments.push((self.cursor - size_of::<usize>(), align, attachment));
     }
 
     /// The bytes with every address filled in. `upload` takes some bytes and their alignment.

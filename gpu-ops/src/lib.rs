@@ -66,7 +66,7 @@ pub use error::{Error, Fault, Result};
 /// ];
 /// let (stored, large) = report.apply(&Device::auto()?, &[1.0, 2.0, 3.0])?;
 /// assert_eq!((stored, large), (vec![10.0, 20.0, 30.0], 50.0));
-/// # gpu_ops::Result::Ok(())
+/// # Ok::<(), gpu_ops::Error>(())
 /// ```
 pub use gpu_ops_macros::pipeline;
 pub use gpu_ops_macros::{gpu, gpu_operator};

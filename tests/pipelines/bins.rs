@@ -1,6 +1,6 @@
 //! Histograms and scatter-add.
 
-use crate::samples::{assert_same, for_each_input, values};
+use crate::samples::{assert_same, for_each_input, long, values};
 use gpu_ops::Error;
 use gpu_ops::prelude::*;
 use gpu_ops::stages::{CountBins, Histogram, ScatterAdd, UnorderedScatterAdd, WeightedHistogram};
@@ -54,7 +54,8 @@ fn senseless_histograms_are_refused(device: &Device) -> Outcome {
 
 fn one_bin_can_get_everything(device: &Device) -> Outcome {
     let counts = pipeline![|x: u8| x, CountBins { len: 3 }];
-    assert_eq!(counts.apply(device, &vec![1; 600_000])?, [0, 600_000, 0]);
+    let len = long(600_000);
+    assert_eq!(counts.apply(device, &vec![1; len])?, [0, len as u64, 0]);
     Ok(())
 }
 
@@ -97,7 +98,7 @@ fn a_scatter_add_deposits_onto_a_given_grid(device: &Device) -> Outcome {
 }
 
 fn the_unordered_form_adds_the_same_weights(device: &Device) -> Outcome {
-    let host = values::<u16>(100_000, 10);
+    let host = values::<u16>(long(100_000), 10);
     for len in [3, 50_000] {
         let both = pipeline![
             |x: u16, #[param] len: usize| (x as usize % len, x % 100),

@@ -71,6 +71,16 @@ pub fn values<T: Sample>(len: usize, seed: u64) -> Vec<T> {
     (0..len).map(|_| T::sample(&mut rng)).collect()
 }
 
+/// Whether `GPU_OPS_BRIEF_TESTS` asks for short inputs, as a race checker needs.
+fn is_brief() -> bool {
+    std::env::var_os("GPU_OPS_BRIEF_TESTS").is_some()
+}
+
+/// `len`, unless tests are brief.
+pub fn long(len: usize) -> usize {
+    if is_brief() { len.min(20_001) } else { len }
+}
+
 /// Lengths around the sizes of warps, tiles and groups of tiles, each with an offset. A GPU is fast
 /// enough, and has levels enough, for a much longer one.
 pub fn extents(device: &Device) -> Vec<(usize, usize)> {
@@ -78,6 +88,9 @@ pub fn extents(device: &Device) -> Vec<(usize, usize)> {
     let edges = [0, 1, 2, 31, 33, 255, 256, 1023, 1025, 4095, 4096, 8193, 70_001];
     let mut lens: Vec<_> = edges.into_iter().chain((0..4).map(|_| rng.usize(..20_000))).collect();
     lens.extend(device.is_gpu().then_some(1_234_567));
+    if is_brief() {
+        lens = vec![0, 33, 4096, 20_001];
+    }
     lens.into_iter().zip([0, 1, 3, 0, 2, 7, 13].into_iter().cycle()).collect()
 }
 

@@ -1,6 +1,6 @@
 //! Inclusive and exclusive scans.
 
-use crate::samples::{Matrix, Multiply, assert_same, for_each_input, multiply, values};
+use crate::samples::{Matrix, Multiply, assert_same, for_each_input, long, multiply, values};
 use gpu_ops::prelude::*;
 use gpu_ops::stages::{ExclusiveScan, Filter, Plus, Scan};
 use gpu_ops_suite::{Outcome, on_both_back_ends};
@@ -64,7 +64,7 @@ fn filters_scans_and_maps_alternate(device: &Device) -> Outcome {
 }
 
 fn a_scan_runs_in_place(device: &Device) -> Outcome {
-    let host = values::<i32>(100_003, 7);
+    let host = values::<i32>(long(100_003), 7);
     let mut buffer = device.upload(&host)?;
     pipeline![Scan(|a: i32, b: i32| a + b)].run_in_place(buffer.slice_mut(3..)?)?;
     let expected =
@@ -74,7 +74,7 @@ fn a_scan_runs_in_place(device: &Device) -> Outcome {
 }
 
 fn float_scans_are_accurate_and_repeat(device: &Device) -> Outcome {
-    let host = values::<f32>(if device.is_gpu() { 3_000_001 } else { 100_001 }, 8);
+    let host = values::<f32>(long(if device.is_gpu() { 3_000_001 } else { 100_001 }), 8);
     let (input, sums) = (device.upload(&host)?, pipeline![|x: f32| x.abs(), Scan(Plus)]);
     let first = sums.run(&input)?.to_vec()?;
     let exact = running(host.iter().map(|x| f64::from(x.abs())), |a, b| a + b);
