@@ -10,11 +10,19 @@ use crate::ir::{Expr, Head, Kind, LocalId, Pat, PatKind, Ty};
 struct Way {
     tests: Vec<String>,
     bindings: Vec<(LocalId, String)>,
+    /// For each `|` that binds nothing, how many of its alternatives match.
+    counts: Vec<String>,
 }
 
 impl Way {
     fn test(&self) -> String {
         if self.tests.is_empty() { "true".into() } else { self.tests.join(" && ") }
+    }
+
+    /// In how many ways it matches, once the alternatives are told apart.
+    fn count(&self) -> String {
+        let product = if self.counts.is_empty() { "1".into() } else { self.counts.join(" * ") };
+        format!("({} ? {product} : 0)", self.test())
     }
 }
 
@@ -100,11 +108,20 @@ impl Writer<'_> {
         for (index, way) in self.ways(pat, place).into_iter().enumerate() {
             let first = if index == 0 { String::new() } else { format!("!{matched} && ") };
             self.line(format!("if ({first}{}) {{", way.test()));
-            for (local, value) in way.bindings {
-                self.line(format!("{} = {value};", self.local(local)));
+            for (local, value) in &way.bindings {
+                self.line(format!("{} = {value};", self.local(*local)));
             }
+            let start = self.frame.lines.len();
             let holds = guard.map_or_else(|| "true".into(), |guard| self.value(guard).text);
+            // Only a guard with statements can have effects, and so answer otherwise next time.
+            let repeats = !way.counts.is_empty() && self.frame.lines.len() > start;
             self.line(format!("{matched} = {holds};"));
+            if repeats {
+                let (turns, again) = (self.fresh("turns"), self.fresh("again"));
+                let head = [format!("int {turns} = {};", way.count()), format!("{again}:;")];
+                self.frame.lines.splice(start..start, head);
+                self.line(format!("if (!{matched} && --{turns}) goto {again};"));
+            }
             self.line("}");
         }
         Operand::fixed(matched)
@@ -183,6 +200,8 @@ impl Writer<'_> {
                 if ways.iter().any(|way| !way.bindings.is_empty()) {
                     return ways;
                 }
+                let counts: Vec<_> = ways.iter().map(Way::count).collect();
+                own.counts.push(format!("({})", counts.join(" + ")));
                 own.tests.push(format!(
                     "({})",
                     ways.iter()
@@ -198,6 +217,7 @@ impl Writer<'_> {
             let join = |a: &Way, b: &Way| Way {
                 tests: [&a.tests[..], &b.tests].concat(),
                 bindings: [&a.bindings[..], &b.bindings].concat(),
+                counts: [&a.counts[..], &b.counts].concat(),
             };
             before.iter().flat_map(|a| after.iter().map(move |b| join(a, b))).collect()
         })

@@ -172,11 +172,14 @@ impl Frame<'_> {
             Kind::Match(value, arms) => {
                 let value = self.value(value)?;
                 for arm in arms {
-                    if self.matches(&arm.pat, &value)?
-                        && arm.guard.as_ref().map_or(Ok(true), |guard| self.test(guard))?
-                    {
+                    if !self.matches(&arm.pat, &value)? {
+                        continue;
+                    }
+                    if arm.guard.as_ref().map_or(Ok(true), |guard| self.test(guard))? {
                         return self.value(&arm.value);
                     }
+                    // Rust would try the guard again for each other alternative.
+                    known((!has_alternatives(&arm.pat)).then_some(()))?;
                 }
                 return Err(Exit::Unknown);
             }
@@ -317,6 +320,10 @@ fn overflows(name: &str, a: i128, b: i128, prim: Prim) -> Option<bool> {
     };
     let exact = if prim.is_signed() { signed } else { unsigned.map(u128::cast_signed) };
     Some(exact.is_none_or(|exact| prim.wrap(exact) != exact))
+}
+
+fn has_alternatives(pat: &Pat) -> bool {
+    matches!(pat.kind, PatKind::Any(_)) || pat.inner().into_iter().any(has_alternatives)
 }
 
 fn size(value: &Constant) -> usize {
