@@ -16,7 +16,7 @@ impl<T: Number> Complex<T> {
     #[checked] fn scale(&self, t: T) -> Self { Self::new(self.re * t, self.im * t) }
     #[checked] fn conj(&self) -> Self { Self::new(self.re, -self.im) }
     fn unscale(&self, t: T) -> Self { Self::new(self.re / t, self.im / t) }
-    fn inv(&self) -> Self { self.conj().unscale(self.norm_sqr()) }
+    fn inv(&self) -> Self { let norm = self.norm_sqr(); self.conj().unscale(norm) }
     fn powi(&self, exp: i32) -> Self { (if exp < 0 { self.inv() } else { *self }).powu(exp.unsigned_abs()) }
     fn powu(&self, mut exp: u32) -> Self {
         let (mut base, mut result) = (*self, None);
@@ -75,23 +75,24 @@ impl<T: Number> From<T> for Complex<T> { fn from(re: T) -> Self { Self::new(re, 
 impl<T: Number> Neg for Complex<T> { type Output = Self; #[checked] fn neg(self) -> Self { Self::new(-self.re, -self.im) } }
 
 // The result for two complex numbers, for a real one on the right, and for one on the left.
-each! { [Op op OpAssign op_assign BOTH RIGHT LEFT]
-    [Add add AddAssign add_assign (a.re + b.re, a.im + b.im) (a.re + b, a.im) (a + b.re, b.im)]
-    [Sub sub SubAssign sub_assign (a.re - b.re, a.im - b.im) (a.re - b, a.im) (a - b.re, T::ZERO - b.im)]
-    [Mul mul MulAssign mul_assign (a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re) (a.re * b, a.im * b) (a * b.re, a * b.im)]
-    [Div div DivAssign div_assign
-        ((a.re * b.re + a.im * b.im) / b.norm_sqr(), (a.im * b.re - a.re * b.im) / b.norm_sqr())
+each! { [Op op OpAssign op_assign FIRST BOTH RIGHT LEFT]
+    [Add add AddAssign add_assign {} (a.re + b.re, a.im + b.im) (a.re + b, a.im) (a + b.re, b.im)]
+    [Sub sub SubAssign sub_assign {} (a.re - b.re, a.im - b.im) (a.re - b, a.im) (a - b.re, T::ZERO - b.im)]
+    [Mul mul MulAssign mul_assign {} (a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re) (a.re * b, a.im * b) (a * b.re, a * b.im)]
+    [Div div DivAssign div_assign {let norm = b.norm_sqr();}
+        ((a.re * b.re + a.im * b.im) / norm, (a.im * b.re - a.re * b.im) / norm)
         (a.re / b, a.im / b)
-        (a * b.re / b.norm_sqr(), T::ZERO - a * b.im / b.norm_sqr())]
+        (a * b.re / norm, T::ZERO - a * b.im / norm)]
 =>
-    each! { [Left Right PARTS]
-        [{Complex<T>} {Complex<T>} BOTH] [{&Complex<T>} {Complex<T>} BOTH] [{Complex<T>} {&Complex<T>} BOTH] [{&Complex<T>} {&Complex<T>} BOTH]
-        [{Complex<T>} T RIGHT] [{&Complex<T>} T RIGHT] [T {Complex<T>} LEFT]
+    each! { [Left Right SETUP PARTS]
+        [{Complex<T>} {Complex<T>} {FIRST} BOTH] [{&Complex<T>} {Complex<T>} {FIRST} BOTH]
+        [{Complex<T>} {&Complex<T>} {FIRST} BOTH] [{&Complex<T>} {&Complex<T>} {FIRST} BOTH]
+        [{Complex<T>} T {} RIGHT] [{&Complex<T>} T {} RIGHT] [T {Complex<T>} {FIRST} LEFT]
     =>
         impl<T: Number> Op<Right> for Left {
             type Output = Complex<T>;
             #[checked]
-            fn op(self, b: Right) -> Complex<T> { let a = self; Complex::new PARTS }
+            fn op(self, b: Right) -> Complex<T> { let a = self; SETUP Complex::new PARTS }
         }
     }
     each! { [Right] [{Complex<T>}] [T] =>
