@@ -20,33 +20,68 @@ struct Cycle<I> { start: I, inner: I }
 struct Peekable<I, T> { inner: I, peeked: Option<Option<T>> }
 struct Flatten<I, J> { outer: Fuse<I>, inner: Option<J> }
 
-// Those that work alike from either end.
-each! { [Trait next back nth nth_back find ITEM]
-    [Iterator next next_back nth nth_back find {type Item = Element;}]
-    [DoubleEndedIterator next_back next nth_back nth rfind {}]
-=>
-    each! { [Element] [{I::Item}] =>
-        impl<I: DoubleEndedIterator> Trait for Rev<I> {
-            ITEM
-            fn next(&mut self) -> Option<Element> { self.0.back() }
-            fn nth(&mut self, n: usize) -> Option<Element> { self.0.nth_back(n) }
+impl<I: DoubleEndedIterator> Iterator for Rev<I> {
+    type Item = I::Item;
+    fn next(&mut self) -> Option<I::Item> { self.0.next_back() }
+    const ACCESS: u8 = if I::ACCESS == IN_ORDER { UNCOUNTED } else { I::ACCESS };
+    fn counted_len(&self) -> usize { self.0.counted_len() }
+    fn counted_at(&mut self, i: usize) -> I::Item { self.0.counted_at(self.0.counted_len() - 1 - i) }
+}
+
+impl<T, I: Iterator<Item = &T>> Iterator for Copied<I> {
+    type Item = T;
+    fn next(&mut self) -> Option<T> { self.0.next().copied() }
+    fn loop_len(&self) -> usize { self.0.loop_len() }
+    fn loop_item(&mut self, i: usize) -> Option<Option<T>> { Some(self.0.loop_item(i)?.copied()) }
+    const ACCESS: u8 = I::ACCESS;
+    fn counted_len(&self) -> usize { self.0.counted_len() }
+    fn counted_at(&mut self, i: usize) -> T { *self.0.counted_at(i) }
+}
+
+impl<T, I: Iterator, F: Fn(I::Item) -> T> Iterator for Map<I, F> {
+    type Item = T;
+    fn next(&mut self) -> Option<T> { Some((self.f)(self.inner.next()?)) }
+    fn loop_len(&self) -> usize { self.inner.loop_len() }
+    fn loop_item(&mut self, i: usize) -> Option<Option<T>> { Some(self.inner.loop_item(i)?.map(&self.f)) }
+    fn find_map<B, G: Fn(T) -> Option<B>>(&mut self, g: G) -> Option<B> { self.inner.find_map(|x| g((self.f)(x))) }
+    const ACCESS: u8 = if I::ACCESS == AT_RANDOM { EITHER_WAY } else { I::ACCESS };
+    fn counted_len(&self) -> usize { self.inner.counted_len() }
+    fn counted_at(&mut self, i: usize) -> T { (self.f)(self.inner.counted_at(i)) }
+}
+
+impl<I: Iterator, F: Fn(&I::Item) -> bool> Iterator for Filter<I, F> {
+    type Item = I::Item;
+    fn next(&mut self) -> Option<I::Item> { self.inner.find(&self.f) }
+    fn loop_len(&self) -> usize { self.inner.loop_len() }
+    fn loop_item(&mut self, i: usize) -> Option<Option<I::Item>> { Some(self.inner.loop_item(i)?.filter(&self.f)) }
+    // Each step of a 64-bit count takes two instructions. `min` tells the compiler the count's
+    // bound, which spares a bounds check where the count is an index.
+    fn count(self) -> usize {
+        let len = self.inner.loop_len();
+        if len > u32::MAX as usize {
+            return self.fold(0, |count, _| count + 1);
         }
-        impl<I: Trait, F: Fn(&I::Item) -> bool> Trait for Filter<I, F> { ITEM fn next(&mut self) -> Option<Element> { self.inner.find(&self.f) } }
+        self.inner.fold(0u32, |count, x| count + (self.f)(&x) as u32).min(len as u32) as usize
     }
-    each! { [Element] [T] =>
-        impl<T, I: Trait<Item = &T>> Trait for Copied<I> { ITEM fn next(&mut self) -> Option<T> { self.0.next().copied() } }
-        impl<T, I: Trait, F: Fn(I::Item) -> T> Trait for Map<I, F> { ITEM fn next(&mut self) -> Option<T> { Some((self.f)(self.inner.next()?)) } }
-        impl<T, I: Trait, F: Fn(I::Item) -> Option<T>> Trait for FilterMap<I, F> {
-            ITEM
-            fn next(&mut self) -> Option<T> {
-                loop {
-                    if let Some(x) = (self.f)(self.inner.next()?) {
-                        return Some(x);
-                    }
-                }
-            }
-        }
-    }
+}
+
+impl<T, I: Iterator, F: Fn(I::Item) -> Option<T>> Iterator for FilterMap<I, F> {
+    type Item = T;
+    fn next(&mut self) -> Option<T> { self.inner.find_map(&self.f) }
+    fn loop_len(&self) -> usize { self.inner.loop_len() }
+    fn loop_item(&mut self, i: usize) -> Option<Option<T>> { Some(self.inner.loop_item(i)?.and_then(&self.f)) }
+}
+
+impl<I: DoubleEndedIterator> DoubleEndedIterator for Rev<I> { fn next_back(&mut self) -> Option<I::Item> { self.0.next() } }
+impl<T, I: DoubleEndedIterator<Item = &T>> DoubleEndedIterator for Copied<I> { fn next_back(&mut self) -> Option<T> { self.0.next_back().copied() } }
+impl<T, I: DoubleEndedIterator, F: Fn(I::Item) -> T> DoubleEndedIterator for Map<I, F> {
+    fn next_back(&mut self) -> Option<T> { Some((self.f)(self.inner.next_back()?)) }
+}
+impl<I: DoubleEndedIterator, F: Fn(&I::Item) -> bool> DoubleEndedIterator for Filter<I, F> {
+    fn next_back(&mut self) -> Option<I::Item> { self.inner.rfind(&self.f) }
+}
+impl<T, I: DoubleEndedIterator, F: Fn(I::Item) -> Option<T>> DoubleEndedIterator for FilterMap<I, F> {
+    fn next_back(&mut self) -> Option<T> { Rev(&mut self.inner).find_map(&self.f) }
 }
 
 impl<I: ExactSizeIterator + DoubleEndedIterator> ExactSizeIterator for Rev<I> { fn len(&self) -> usize { self.0.len() } }
@@ -56,13 +91,18 @@ impl<I: ExactSizeIterator> ExactSizeIterator for Enumerate<I> { fn len(&self) ->
 impl<I: ExactSizeIterator> ExactSizeIterator for Take<I> { fn len(&self) -> usize { self.inner.len().min(self.n) } }
 impl<I: ExactSizeIterator> ExactSizeIterator for Skip<I> { fn len(&self) -> usize { self.inner.len().saturating_sub(self.n) } }
 impl<A: ExactSizeIterator, B: ExactSizeIterator> ExactSizeIterator for Zip<A, B> { fn len(&self) -> usize { self.0.len().min(self.1.len()) } }
-impl<I: ExactSizeIterator> ExactSizeIterator for StepBy<I> {
-    fn len(&self) -> usize { if self.is_first { self.inner.len().div_ceil(self.gap + 1) } else { self.inner.len() / (self.gap + 1) } }
+impl<I: ExactSizeIterator> ExactSizeIterator for StepBy<I> { fn len(&self) -> usize { self.steps_in(self.inner.len()) } }
+
+impl<I> StepBy<I> {
+    fn steps_in(&self, len: usize) -> usize { if self.is_first { len.div_ceil(self.gap + 1) } else { len / (self.gap + 1) } }
 }
 
 impl<A: Iterator, B: Iterator> Iterator for Zip<A, B> {
     type Item = (A::Item, B::Item);
     fn next(&mut self) -> Option<Self::Item> { Some((self.0.next()?, self.1.next()?)) }
+    const ACCESS: u8 = cut_short(if A::ACCESS < B::ACCESS { A::ACCESS } else { B::ACCESS });
+    fn counted_len(&self) -> usize { self.0.counted_len().min(self.1.counted_len()) }
+    fn counted_at(&mut self, i: usize) -> Self::Item { (self.0.counted_at(i), self.1.counted_at(i)) }
 }
 
 impl<A: DoubleEndedIterator + ExactSizeIterator, B: DoubleEndedIterator + ExactSizeIterator> DoubleEndedIterator for Zip<A, B> {
@@ -95,6 +135,10 @@ impl<I: Iterator> Iterator for Fuse<I> {
 impl<A: Iterator, B: Iterator<Item = A::Item>> Iterator for Chain<A, B> {
     type Item = A::Item;
     fn next(&mut self) -> Option<A::Item> { advance(&mut self.0, A::next).or_else(|| B::next(self.1.as_mut()?)) }
+    fn fold<T, G: Fn(T, A::Item) -> T>(self, total: T, g: G) -> T {
+        let total = match self.0 { Some(first) => first.fold(total, &g), None => total };
+        match self.1 { Some(second) => second.fold(total, &g), None => total }
+    }
 }
 
 impl<A: DoubleEndedIterator, B: DoubleEndedIterator<Item = A::Item>> DoubleEndedIterator for Chain<A, B> {
@@ -108,6 +152,9 @@ impl<I: Iterator> Iterator for Enumerate<I> {
         self.count += 1;
         Some((self.count - 1, value))
     }
+    const ACCESS: u8 = I::ACCESS;
+    fn counted_len(&self) -> usize { self.inner.counted_len() }
+    fn counted_at(&mut self, i: usize) -> Self::Item { (self.count + i, self.inner.counted_at(i)) }
 }
 
 impl<I: DoubleEndedIterator + ExactSizeIterator> DoubleEndedIterator for Enumerate<I> {
@@ -128,6 +175,9 @@ impl<I: Iterator> Iterator for Take<I> {
         self.n = left.checked_sub(1)?.saturating_sub(n);
         self.inner.nth(n.min(left - 1)).filter(|_| n < left)
     }
+    const ACCESS: u8 = cut_short(I::ACCESS);
+    fn counted_len(&self) -> usize { self.inner.counted_len().min(self.n) }
+    fn counted_at(&mut self, i: usize) -> I::Item { self.inner.counted_at(i) }
 }
 
 impl<I: DoubleEndedIterator + ExactSizeIterator> DoubleEndedIterator for Take<I> {
@@ -151,6 +201,9 @@ impl<I: DoubleEndedIterator + ExactSizeIterator> DoubleEndedIterator for Take<I>
 impl<I: Iterator> Iterator for Skip<I> {
     type Item = I::Item;
     fn next(&mut self) -> Option<I::Item> { if self.n > 0 { self.inner.nth(mem__take(&mut self.n)) } else { self.inner.next() } }
+    const ACCESS: u8 = skipping(I::ACCESS);
+    fn counted_len(&self) -> usize { self.inner.counted_len().saturating_sub(self.n) }
+    fn counted_at(&mut self, i: usize) -> I::Item { self.inner.counted_at(self.n + i) }
 }
 
 impl<I: DoubleEndedIterator + ExactSizeIterator> DoubleEndedIterator for Skip<I> {
@@ -160,6 +213,9 @@ impl<I: DoubleEndedIterator + ExactSizeIterator> DoubleEndedIterator for Skip<I>
 impl<I: Iterator> Iterator for StepBy<I> {
     type Item = I::Item;
     fn next(&mut self) -> Option<I::Item> { self.inner.nth(if mem__replace(&mut self.is_first, false) { 0 } else { self.gap }) }
+    const ACCESS: u8 = skipping(I::ACCESS);
+    fn counted_len(&self) -> usize { self.steps_in(self.inner.counted_len()) }
+    fn counted_at(&mut self, i: usize) -> I::Item { self.inner.counted_at(i * (self.gap + 1) + if self.is_first { 0 } else { self.gap }) }
 }
 
 impl<I: DoubleEndedIterator + ExactSizeIterator> DoubleEndedIterator for StepBy<I> {
@@ -180,6 +236,11 @@ impl<T, I: Iterator, S, F: Fn(&mut S, I::Item) -> Option<T>> Iterator for Scan<I
         let value = self.inner.next()?;
         (self.f)(&mut self.state, value)
     }
+    fn loop_len(&self) -> usize { self.inner.loop_len() }
+    fn loop_item(&mut self, i: usize) -> Option<Option<T>> {
+        let Some(value) = self.inner.loop_item(i)? else { return Some(None) };
+        (self.f)(&mut self.state, value).map(Some)
+    }
 }
 
 impl<I: Iterator, F: Fn(&I::Item) -> bool> Iterator for TakeWhile<I, F> {
@@ -188,6 +249,11 @@ impl<I: Iterator, F: Fn(&I::Item) -> bool> Iterator for TakeWhile<I, F> {
         let value = if self.done { None } else { self.inner.next() }?;
         self.done = !(self.f)(&value);
         (!self.done).then_some(value)
+    }
+    fn loop_len(&self) -> usize { self.inner.loop_len() }
+    fn loop_item(&mut self, i: usize) -> Option<Option<I::Item>> {
+        let Some(value) = (if self.done { None } else { self.inner.loop_item(i) })? else { return Some(None) };
+        (self.f)(&value).then_some(Some(value))
     }
 }
 
@@ -233,5 +299,9 @@ impl<I: Iterator, J: Iterator> Iterator for Flatten<I, J> where I::Item: IntoIte
             }
             self.inner = Some(self.outer.next()?.into_iter());
         }
+    }
+    fn fold<B, G: Fn(B, J::Item) -> B>(self, total: B, g: G) -> B {
+        let total = match self.inner { Some(begun) => begun.fold(total, &g), None => total };
+        self.outer.fold(total, |total, part| part.into_iter().fold(total, &g))
     }
 }

@@ -16,6 +16,15 @@ pub trait Iterator {
     type Item;
     fn next(&mut self) -> Option<Self::Item>;
 
+    // See `counted.rs`.
+    const ACCESS: u8 = UNCOUNTED;
+    fn counted_len(&self) -> usize { 0 }
+    fn counted_at(&mut self, _: usize) -> Self::Item { blank() }
+    fn loop_len(&self) -> usize { if Self::ACCESS == UNCOUNTED { usize::MAX } else { Self::counted_len(self) } }
+    fn loop_item(&mut self, i: usize) -> Option<Option<Self::Item>> {
+        Some(Some(if Self::ACCESS == UNCOUNTED { Self::next(self)? } else { Self::counted_at(self, i) }))
+    }
+
     fn nth(&mut self, n: usize) -> Option<Self::Item> {
         for _ in 0..n {
             Self::next(self)?;
@@ -23,14 +32,25 @@ pub trait Iterator {
         Self::next(self)
     }
 
-    fn fold<B, F: Fn(B, Self::Item) -> B>(mut self, mut total: B, f: F) -> B {
-        while let Some(x) = self.next() {
+    fn fold<B, F: Fn(B, Self::Item) -> B>(self, mut total: B, f: F) -> B {
+        for x in self {
             total = f(total, x);
         }
         total
     }
 
     fn find_map<B, F: Fn(Self::Item) -> Option<B>>(&mut self, f: F) -> Option<B> {
+        if Self::ACCESS == AT_RANDOM {
+            let (mut found, mut last) = (None, Self::counted_len(self));
+            for i in 0..last {
+                if let Some(value) = f(Self::counted_at(self, i)) {
+                    (found, last) = (Some(value), i);
+                    break;
+                }
+            }
+            Self::nth(self, last);
+            return found;
+        }
         loop {
             if let Some(found) = f(Self::next(self)?) {
                 return Some(found);

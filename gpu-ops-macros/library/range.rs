@@ -32,6 +32,9 @@ fn distance<T: Int>(start: T, end: T) -> u128 { if start < end { (end - start) a
 
 impl<T: Int> Iterator for Range<T> {
     type Item = T;
+    const ACCESS: u8 = if T::BITS > 64 { UNCOUNTED } else { AT_RANDOM };
+    fn counted_len(&self) -> usize { distance(self.start, self.end) as usize }
+    fn counted_at(&mut self, i: usize) -> T { self.start + i as T }
     fn next(&mut self) -> Option<T> {
         if self.start >= self.end {
             return None;
@@ -63,6 +66,10 @@ impl<T: Int> ExactSizeIterator for Range<T> { fn len(&self) -> usize { distance(
 
 impl<T: Int> Iterator for RangeInclusive<T> {
     type Item = T;
+    // All 2^64 values are one too many to count, which would show only from the far end.
+    const ACCESS: u8 = if T::BITS > 64 { UNCOUNTED } else if T::BITS == 64 { IN_ORDER } else { AT_RANDOM };
+    fn counted_len(&self) -> usize { if self.is_empty() { 0 } else { (distance(self.start, self.end) as usize).saturating_add(1) } }
+    fn counted_at(&mut self, i: usize) -> T { self.start + i as T }
     fn next(&mut self) -> Option<T> {
         if self.exhausted || self.start > self.end {
             return None;
@@ -98,6 +105,9 @@ impl<T: Int> ExactSizeIterator for RangeInclusive<T> {
 
 impl<T: Int> Iterator for RangeFrom<T> {
     type Item = T;
+    const ACCESS: u8 = IN_ORDER;
+    fn counted_len(&self) -> usize { usize::MAX }
+    fn counted_at(&mut self, i: usize) -> T { (self.start + i as T..).next().unwrap_or(0) }
     #[checked]
     fn next(&mut self) -> Option<T> { Some(mem__replace(&mut self.start, self.start + 1)) }
 }

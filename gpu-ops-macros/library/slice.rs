@@ -122,6 +122,9 @@ each! { [Generics Type Element]
 =>
     impl<Generics> Iterator for Type {
         type Item = Element;
+        const ACCESS: u8 = AT_RANDOM;
+        fn counted_len(&self) -> usize { self.indices.len() }
+        fn counted_at(&mut self, i: usize) -> Element { self.at(self.indices.start + i) }
         fn next(&mut self) -> Option<Element> { let i = self.indices.next()?; Some(self.at(i)) }
         fn nth(&mut self, n: usize) -> Option<Element> { let i = self.indices.nth(n)?; Some(self.at(i)) }
     }

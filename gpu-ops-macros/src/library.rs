@@ -21,6 +21,7 @@ const SOURCES: &[&str] = &[
     include_str!("../library/slice.rs"),
     include_str!("../library/iterator.rs"),
     include_str!("../library/adapters.rs"),
+    include_str!("../library/counted.rs"),
     include_str!("../library/list.rs"),
     include_str!("../library/half.rs"),
     include_str!("../library/complex.rs"),
@@ -122,7 +123,7 @@ impl Library {
                 Role::Whole,
             ) => vis,
             (
-                syn::Item::Fn(syn::ItemFn { vis, .. }) | syn::Item::Type(syn::ItemType { vis, .. }),
+                syn::Item::Fn(syn::ItemFn { vis, .. }) | syn::Item::Const(syn::ItemConst { vis, .. }) | syn::Item::Type(syn::ItemType { vis, .. }),
                 _,
             ) => vis,
             _ => return,

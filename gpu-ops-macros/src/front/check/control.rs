@@ -3,7 +3,7 @@
 use super::{Checker, Target, innermost};
 use crate::front::address;
 use crate::infer::VarKind;
-use crate::ir::{Arm, Callee, Expr, Head, Kind, Name, Pat, PatKind, TargetId, Ty};
+use crate::ir::{Arm, Callee, Constant, Expr, Head, Kind, Name, Pat, PatKind, TargetId, Ty};
 use proc_macro2::Span;
 use syn::{Expr as E, Stmt};
 
@@ -208,7 +208,7 @@ impl<'a> Checker<'_, 'a> {
                 )
             });
 
-        // A written `a..b` becomes a counted loop, which reads better and unrolls sooner.
+        // A written `a..b` is its own counter. For the rest, see `library/counted.rs`.
         if matches!(innermost(&syntax.expr), E::Range(_))
             && source.ty.adt().is_some_and(|name| &*name == "std_Range")
             && let Kind::Aggregate(_, ends) = &mut source.kind
@@ -234,26 +234,22 @@ impl<'a> Checker<'_, 'a> {
             library_call("IntoIterator_into_iter", generics, source, iterator.clone()),
             true,
         );
-        let option = Ty::library("Option", vec![item]);
-        let next = library_call(
-            "Iterator_next",
-            vec![iterator],
-            self.local(local, span).borrow(true),
-            option.clone(),
-        );
-        let advance = next.wrap(
-            |next| {
-                Kind::Let(
-                    variant_pattern(1, pat, &option),
-                    Some(next),
-                    Some(Box::new(leave(id, span))),
-                )
-            },
-            Ty::UNIT,
-        );
-        let body = body.wrap(|body| Kind::Block(vec![advance], body), Ty::UNIT);
-        body.wrap(|body| Kind::Loop(id, body), Ty::UNIT)
-            .wrap(|body| Kind::Block(vec![start], body), Ty::UNIT)
+        let (option, counter) = (Ty::library("Option", vec![item]), self.new_local(Name::new("i"), Ty::USIZE, false));
+        let (step, kept) = (Ty::library("Option", vec![option.clone()]), self.new_local(Name::new("kept"), option.clone(), false));
+        let len = library_call("Iterator_loop_len", vec![iterator.clone()], self.local(local, span).borrow(false), Ty::USIZE);
+        let args = vec![self.local(local, span).borrow(true), self.local(counter, span)];
+        let next = Expr::new(Kind::Call(Callee::new(Name::new("Iterator_loop_item"), vec![iterator]), args), step, span);
+        let unwrap = |value: Expr, pat: Pat, otherwise: Expr| {
+            let pat = variant_pattern(1, pat, &value.ty);
+            value.wrap(|value| Kind::Let(pat, Some(value), Some(Box::new(otherwise))), Ty::UNIT)
+        };
+        let advance = vec![
+            unwrap(next, Pat::bind(kept, option), leave(id, span)),
+            unwrap(self.local(kept, span), pat, Expr::new(Kind::Continue(id), Ty::NEVER, span)),
+        ];
+        let body = body.wrap(|body| Kind::Block(advance, body), Ty::UNIT);
+        let zero = Expr::new(Kind::Constant(Constant::Int(0)), Ty::USIZE, span);
+        Expr::new(Kind::Count(id, counter, Box::new([zero, len, body])), Ty::UNIT, span).wrap(|body| Kind::Block(vec![start], body), Ty::UNIT)
     }
 
     fn try_(&mut self, syntax: &'a syn::ExprTry, span: Span) -> Expr {
