@@ -18,13 +18,14 @@ int main(int, char** arguments) {
   gpu::In x;
   if (!results || fread(&op, sizeof op, 1, stdin) != 1) return 1;
   for (gpu::u64 index = 0; fread(&x, sizeof x, 1, stdin) == 1; index++) {
-    gpu::Context cx{index};
+    gpu::Fault fault{};
+    gpu::Context cx{.index = index, .fault = &fault};
     auto y = gpu::apply(cx, op, x);
-    Record record{cx.failed ? ~index : 0, 0, cx.fault.kinds};
-    memcpy(record.values, cx.fault.values, sizeof record.values);
-    copy(record.message, cx.fault.message);
-    copy(record.at, cx.fault.at);
-    copy(record.operator_name, cx.fault.operator_name);
+    Record record{cx.failed ? ~index : 0, 0, fault.kinds};
+    memcpy(record.values, fault.values, sizeof record.values);
+    copy(record.message, fault.message);
+    copy(record.at, fault.at);
+    copy(record.operator_name, fault.operator_name);
     fwrite(&record, sizeof record, 1, results);
     fwrite(&y, sizeof y, 1, results);
   }

@@ -59,7 +59,7 @@ struct Context {
   u64 index;                  // of the element, in the whole source
   u64 step;
   bool failed;                // once set, the stage has returned `Out{}` and `fault` says why
-  Fault fault;
+  Fault* fault;               // in memory, so that the path that succeeds carries none of it along
 };
 
 // Specialised by each operator, with `static Out call(Context&, Op* self, In, Context*)`.

@@ -22,7 +22,8 @@ template <u32 N> GPU_FN void copy_text(volatile char (&to)[N], const char* from)
 }
 
 // Any thread may call this, at any time. The host looks for its name to learn if a kernel can fail.
-static __device__ __noinline__ void gpu_ops_report(u8* address, u8* alarm, u64 index, Fault fault) {
+static __device__ __noinline__ void gpu_ops_report(u8* address, u8* alarm, u64 index,
+                                                   const Fault& fault) {
   FaultRecord* record = global<FaultRecord>(address);
   volatile FaultRecord& latest = *record;
   const u64 rank = ~index;
@@ -54,11 +55,11 @@ template <class T> struct Outcome {
 };
 
 template <class Op, class In> GPU_FN auto attempt(const Block& block, u64 index, const In& x) {
-  Context cx{};
-  cx.index = index;
+  Fault fault;
+  Context cx{.index = index, .fault = &fault};
   auto y = gpu::apply(cx, Op::of(block), x);
   if (cx.failed) [[unlikely]]
-    report(block, index, cx.fault);
+    report(block, index, fault);
   return Outcome<decltype(y)>{y, !cx.failed};
 }
 

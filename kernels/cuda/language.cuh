@@ -139,33 +139,43 @@ template <class T> GPU_FN void record(Fault& fault, u32 slot, T const& value) {
 
 template <class... T> GPU_FN void panic(Context& cx, char const* message, T const&... values) {
   cx.failed = true;
-  cx.fault = {message};
+  *cx.fault = {message};
   [[maybe_unused]] u32 slot = 0;
-  (record(cx.fault, slot++, values), ...);
+  (record(*cx.fault, slot++, values), ...);
 }
 
 // The innermost line of the user's own code, and the innermost operator, take the blame.
 GPU_FN bool failed_at(Context& cx, char const* at) {
-  if (cx.failed && !cx.fault.at) cx.fault.at = at;
+  if (cx.failed && !cx.fault->at) cx.fault->at = at;
   return cx.failed;
 }
 
 template <class T> GPU_FN T blame(Context& cx, char const* name, T result) {
-  if (cx.failed && !cx.fault.operator_name) cx.fault.operator_name = name;
+  if (cx.failed && !cx.fault->operator_name) cx.fault->operator_name = name;
   return result;
 }
 
-GPU_FN void check_index(Context& cx, usize index, usize len) {
-  if (index >= len) panic(cx, "index out of bounds: the len is {} but the index is {}", len, index);
+GPU_FN void out_of_bounds(Context& cx, usize index, usize len) {
+  panic(cx, "index out of bounds: the len is {} but the index is {}", len, index);
 }
 
 // ---- Integers. Generic code brings floats here too. ----
 
 template <class T> using Arithmetic = Either<is_float<T>, T, Wrapping<T>>;
-template <class T> GPU_FN T wrapping_add(T a, T b) { return T(Arithmetic<T>(a) + Arithmetic<T>(b)); }
-template <class T> GPU_FN T wrapping_sub(T a, T b) { return T(Arithmetic<T>(a) - Arithmetic<T>(b)); }
-template <class T> GPU_FN T wrapping_mul(T a, T b) { return T(Arithmetic<T>(a) * Arithmetic<T>(b)); }
-template <class T> GPU_FN T wrapping_neg(T a) { return T(-Arithmetic<T>(a)); }
+
+template <class T> GPU_FN T wrapped(Arithmetic<T> result) {
+#ifdef __CUDACC__
+  // ptxas (13.0, sm_90) takes `neg.s16` of -32768 to be positive. This keeps the optimiser from
+  // narrowing any operation to 16 bits, and so from ever writing that instruction.
+  if constexpr (sizeof(T) == 2) asm("" : "+r"(result));
+#endif
+  return T(result);
+}
+
+template <class T> GPU_FN T wrapping_add(T a, T b) { return wrapped<T>(Arithmetic<T>(a) + Arithmetic<T>(b)); }
+template <class T> GPU_FN T wrapping_sub(T a, T b) { return wrapped<T>(Arithmetic<T>(a) - Arithmetic<T>(b)); }
+template <class T> GPU_FN T wrapping_mul(T a, T b) { return wrapped<T>(Arithmetic<T>(a) * Arithmetic<T>(b)); }
+template <class T> GPU_FN T wrapping_neg(T a) { return wrapped<T>(-Arithmetic<T>(a)); }
 template <class T, class N> GPU_FN T wrapping_shl(T a, N n) { return T(Wrapping<T>(a) << u32(n) % bits_of<T>); }
 template <class T, class N> GPU_FN T wrapping_shr(T a, N n) { return T(a >> u32(n) % bits_of<T>); }
 

@@ -172,8 +172,11 @@ impl Writer<'_> {
                 position = self.spill(&position.text);
             }
             let len = self.length(&place, &base.ty);
-            self.line(format!("check_index(cx, {}, {len});", position.text));
+            // With the return inside the branch, the path that succeeds has one test, not two.
+            self.line(format!("if ({} >= {len}) [[unlikely]] {{", position.text));
+            self.line(format!("  out_of_bounds(cx, {}, {len});", position.text));
             self.check(Some(whole.span));
+            self.line("}");
         }
         place.part(&format!(".at[{}]", position.text))
     }
