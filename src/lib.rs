@@ -15,4 +15,6 @@ mod manual {
     mod devices {}
     #[doc = include_str!("../docs/pipelines.md")]
     mod pipelines {}
+    #[doc = include_str!("../docs/runtime-pipelines.md")]
+    mod runtime_pipelines {}
 }

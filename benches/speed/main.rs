@@ -4,6 +4,7 @@
 
 mod bins;
 mod cpu;
+mod factory;
 mod filters;
 mod language;
 mod launches;
@@ -97,6 +98,7 @@ fn main() -> Result<()> {
         bins::WORKLOADS,
         language::WORKLOADS,
         tables::WORKLOADS,
+        factory::WORKLOADS,
         launches::WORKLOADS,
     ];
     let chosen: Vec<_> =

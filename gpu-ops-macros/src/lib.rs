@@ -38,7 +38,10 @@ pub fn gpu(args: TokenStream, item: TokenStream) -> TokenStream {
 ///
 /// A function `soft_clip` also defines the type `SoftClip`, or the one that `name = ..` gives, with
 /// a field for each `#[param]` argument. An `#[index]` argument receives the element's position.
-/// The other arguments are the input; several make a tuple. The arguments of [`macro@gpu`] apply too.
+/// The other arguments are the input; several make a tuple.
+///
+/// `register` lets a config name the operator, and needs the `factory` feature. A generic operator is
+/// registered for `f32` and `f64`, or for the types in `register(..)`. The arguments of [`macro@gpu`] apply too.
 #[proc_macro_attribute]
 pub fn gpu_operator(args: TokenStream, item: TokenStream) -> TokenStream {
     expand::attribute("gpu_operator", args.into(), item.into()).into()

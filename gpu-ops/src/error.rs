@@ -61,6 +61,13 @@ pub enum Error {
         /// Which setting, and what it must be.
         reason: String,
     },
+    /// A stage of a recipe cannot be made.
+    Recipe {
+        /// Its position, counted from 1, and its name.
+        stage: String,
+        /// What is wrong with it.
+        reason: String,
+    },
     /// An operator panicked.
     Fault(Box<Fault>),
     /// The driver reported an error of its own.
@@ -123,6 +130,7 @@ impl fmt::Display for Error {
                 write!(f, "the range {start}..{end} does not fit a length of {len}")
             }
             Self::Invalid { reason } => f.write_str(reason),
+            Self::Recipe { stage, reason } => write!(f, "{stage}: {reason}"),
             Self::Fault(fault) => fault.fmt(f),
             Self::Driver { message, .. } => write!(f, "the CUDA driver reports {message}"),
         }

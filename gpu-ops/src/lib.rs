@@ -16,13 +16,34 @@ macro_rules! for_each_tuple {
     };
 }
 
+/// Passes on what `#[gpu_operator(register)]` wrote.
+#[cfg(feature = "factory")]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __with_factory {
+    ($($code:tt)*) => { $($code)* };
+}
+
+/// Refuses what `#[gpu_operator(register)]` wrote.
+#[cfg(not(feature = "factory"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __with_factory {
+    ($($code:tt)*) => {
+        ::core::compile_error!("`register` needs the `factory` feature of gpu-ops");
+    };
+}
+
 mod closure;
 mod cpu;
 mod cuda;
 mod data;
 mod device;
+mod dynamic;
 mod encoder;
 mod error;
+#[cfg(feature = "factory")]
+pub mod factory;
 mod foreign;
 #[doc(hidden)]
 pub mod guard;
@@ -38,6 +59,7 @@ pub mod vector;
 
 pub use data::{Buffer, Scalar, Slice, SliceMut};
 pub use device::Device;
+pub use dynamic::{DynPipeline, MAX_DYN_STAGES, Results};
 pub use error::{Error, Fault, Result};
 /// **As an item** it lists types, and defines a type that is itself a [`Stage`]. The type has `new`,
 /// `stages` and `stages_mut`. Its type parameters are [`Float`] unless they have bounds.
@@ -72,7 +94,7 @@ pub use gpu_ops_macros::pipeline;
 pub use gpu_ops_macros::{gpu, gpu_operator};
 pub use number::{Float, Number};
 pub use operator::{Context, Operator};
-pub use pipeline::{Fused, Output, Pipeline, Remainder, Sink, Stage, ToHost};
+pub use pipeline::{Fused, Output, Pipeline, Remainder, Sink, Stage, ToHost, compose};
 pub use stages::Elementwise;
 pub use table::Table;
 pub use value::{Element, Value};
@@ -86,6 +108,7 @@ pub mod prelude {
 /// The bounds on [`Pipeline`]'s methods and on the stock stages, for generic code.
 pub mod traits {
     pub use crate::data::Readable;
+    pub use crate::dynamic::Variants;
     pub use crate::pipeline::{
         Dense, Destination, Filtered, Generator, InPlace, Input, Item, Shape, Storable, Transform,
     };
@@ -96,6 +119,7 @@ pub mod traits {
 pub mod __private {
     pub use crate::closure::Closure;
     pub use crate::cpu::{Items, Tile, Tiling, blame};
+    pub use crate::dynamic::List;
     pub use crate::encoder::Encoder;
     pub use crate::guard;
     pub use crate::pipeline::{Description, Embedded, Flow, Mode, Run, Targets};

@@ -12,37 +12,37 @@ pub fn identity<T>(x: T) -> T {
 }
 
 /// `x + amount`.
-#[gpu_operator]
+#[gpu_operator(register)]
 pub fn offset<T: Copy + Add<Output = T>>(x: T, #[param] amount: T) -> T {
     x + amount
 }
 
 /// `x * factor`.
-#[gpu_operator]
+#[gpu_operator(register)]
 pub fn scale<T: Copy + Mul<Output = T>>(x: T, #[param] factor: T) -> T {
     x * factor
 }
 
 /// `x / divisor`.
-#[gpu_operator]
+#[gpu_operator(register)]
 pub fn divide<T: Copy + Div<Output = T>>(x: T, #[param] divisor: T) -> T {
     x / divisor
 }
 
 /// `x * x`.
-#[gpu_operator]
+#[gpu_operator(register)]
 pub fn square<T: Copy + Mul<Output = T>>(x: T) -> T {
     x * x
 }
 
 /// `-x`.
-#[gpu_operator]
+#[gpu_operator(register)]
 pub fn negate<T: Neg<Output = T>>(x: T) -> T {
     -x
 }
 
 /// `min` if `x` is below it, else `max` if `x` is above that, else `x`, which may be NaN.
-#[gpu_operator]
+#[gpu_operator(register)]
 pub fn clamp<T: Copy + PartialOrd>(x: T, #[param] min: T, #[param] max: T) -> T {
     if x < min {
         min
@@ -54,7 +54,7 @@ pub fn clamp<T: Copy + PartialOrd>(x: T, #[param] min: T, #[param] max: T) -> T 
 }
 
 /// `x.powf(exponent)`.
-#[gpu_operator]
+#[gpu_operator(register)]
 pub fn power<T: Float>(x: T, #[param] exponent: T) -> T {
     x.powf(exponent)
 }
@@ -62,7 +62,7 @@ pub fn power<T: Float>(x: T, #[param] exponent: T) -> T {
 macro_rules! functions {
     ($($doc:literal $function:ident)*) => {$(
         #[doc = $doc]
-        #[gpu_operator]
+        #[gpu_operator(register)]
         pub fn $function<T: Float>(x: T) -> T {
             x.$function()
         }
@@ -86,7 +86,7 @@ functions! {
 macro_rules! casts {
     ($($doc:literal $function:ident $to:ident)*) => {$(
         #[doc = $doc]
-        #[gpu_operator]
+        #[gpu_operator(register(f32, f64, u8, u16, u32, i32))]
         pub fn $function<T: Number>(x: T) -> $to {
             x.cast()
         }

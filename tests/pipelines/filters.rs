@@ -70,7 +70,7 @@ fn keeping_nothing_leaves_the_device_usable(device: &Device) -> Outcome {
     let (odd, double) = (pipeline![Filter(|x: i32| x % 2 != 0)], pipeline![|x: i32| 2 * x]);
     let nothing = double.run(&odd.run(&device.upload(&[2, 4, 6])?)?)?;
     assert!(nothing.is_empty());
-    assert_eq!(odd.run(&nothing)?.to_vec()?, []);
+    assert!(odd.run(&nothing)?.to_vec()?.is_empty());
     assert_eq!(double.run(&odd.run(&device.upload(&[1, 2, 3])?)?)?.to_vec()?, [2, 6]);
     Ok(())
 }

@@ -5,6 +5,7 @@ mod big;
 mod bins;
 mod buffers;
 mod environments;
+mod factory;
 mod faults;
 mod filters;
 mod forms;

@@ -74,7 +74,7 @@ fn several_sinks_share_one_pass(device: &Device) -> Outcome {
         let (min, max) = (xs.iter().copied().min(), xs.iter().copied().max());
         let place = |x: Option<i32>| (0..).zip(xs.iter().copied()).find(|pair| Some(pair.1) == x);
         assert_eq!(extremes, (min, max, place(min), place(max)));
-        assert_eq!(squares, xs.iter().map(|&x| i64::from(x).pow(2)).sum());
+        assert_eq!(squares, xs.iter().map(|&x| i64::from(x).pow(2)).sum::<i64>());
         assert_eq!(large, xs.iter().filter(|&&x| x > 500).count() as u64);
         assert_eq!((any, all), (xs.iter().any(|&x| x != 1000), xs.iter().all(|&x| x != 1000)));
         assert_same(&stored, xs);
@@ -87,7 +87,7 @@ fn sinks_run_beside_a_store_in_place(device: &Device) -> Outcome {
     let mut buffer = device.upload(&host)?;
     let pipeline = pipeline![(|x: i32| 2 * x, Total)];
     let ((), before) = pipeline.run_in_place(&mut buffer)?;
-    assert_eq!(before.get()?, host.iter().sum());
+    assert_eq!(before.get()?, host.iter().sum::<i32>());
     assert_same(&buffer.to_vec()?, host.iter().map(|x| 2 * x));
     Ok(())
 }

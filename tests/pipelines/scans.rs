@@ -34,9 +34,9 @@ fn matrix_products_keep_their_order(device: &Device) -> Outcome {
 
 fn an_exclusive_scan_starts_with_its_value(device: &Device) -> Outcome {
     let first = Matrix([2, 1, 1, 1]);
-    let products = pipeline![Filter(|m: Matrix| m.0[1] % 3 > 0), ExclusiveScan(Multiply, first)];
+    let products = pipeline![Filter(|m: Matrix| m.0[1] > 300), ExclusiveScan(Multiply, first)];
     for_each_input::<Matrix>(device, |host, input| {
-        let kept = host.iter().copied().filter(|m| m.0[1] % 3 > 0);
+        let kept = host.iter().copied().filter(|m| m.0[1] > 300);
         let expected = running([first].into_iter().chain(kept.clone()), multiply);
         assert_same(&products.run(input)?.to_vec()?, expected.take(kept.count()));
         Ok(())

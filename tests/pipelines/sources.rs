@@ -27,7 +27,7 @@ fn linspace_ends_exactly(device: &Device) -> Outcome {
         |start: f32, end, len| pipeline![Linspace::new(start, end, len)].run(device)?.to_vec();
     assert_eq!(points(1.0, -1.0, 5)?, [1.0, 0.5, 0.0, -0.5, -1.0]);
     assert_eq!(points(2.0, 3.0, 1)?, [2.0]);
-    assert_eq!(points(2.0, 3.0, 0)?, []);
+    assert!(points(2.0, 3.0, 0)?.is_empty());
 
     let mut fine = device.zeros::<f64>(9999)?;
     pipeline![Linspace::new(0.1, 0.7, 9999)].run_into(device, &mut fine)?;

@@ -32,7 +32,8 @@ pub(super) fn finish(
     mut carried: Carried,
 ) -> TokenStream {
     let payload = quote!(#all_carriers #(#items)*);
-    match close(items, &payload, all_carriers, &mut carried, |_| TokenStream::new()) {
+    let registered = super::register::registrations(&items);
+    match close(items, &payload, all_carriers, &mut carried, |_| registered) {
         Outcome::Done(tokens) => tokens,
         Outcome::Missing(paths) => carried.fetch(&paths, "close", &payload),
     }

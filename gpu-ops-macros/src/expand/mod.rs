@@ -9,6 +9,7 @@ mod close;
 mod host;
 mod identity;
 mod operator;
+mod register;
 mod value;
 mod variants;
 

@@ -284,19 +284,26 @@ fn from_function(function: &syn::ItemFn, out: &mut Expansion) -> Result<()> {
     }
 
     let doc = format!("{}\n\nThe operator that runs [`{name}()`].", summary(&function.attrs));
-    let (item, own) =
+    let (mut item, own) =
         parameter_struct(&shape, &generics, doc.trim_start_matches('\n'), &function.vis, &ident);
     let args = own.split_for_impl().1;
     let (ty, callee) = (quote!(#ident #args), &sig.ident);
     for_rustc(item.clone()).to_tokens(&mut out.host);
     out.host.extend(conveniences(&shape, &own, &ident));
+    if let (Some(types), Item::Struct(item)) = (Options::of(&function.attrs).register, &mut item) {
+        item.attrs[0] = {
+            let doc = summary(&function.attrs);
+            parse_quote!(#[doc = #doc])
+        };
+        item.attrs.push(parse_quote!(#[gpu(register(#(#types),*))]));
+    }
     out.device.push(item);
     shape.implement(&own, &generics, &ty, &turbofish(quote!(#callee), &generics), &name, out);
     Ok(())
 }
 
 /// The first paragraph of the docs. The rest may hold doctests, which must not run twice.
-fn summary(attrs: &[Attribute]) -> String {
+pub(super) fn summary(attrs: &[Attribute]) -> String {
     let docs = attrs
         .iter()
         .filter(|attr| attr.path().is_ident("doc"))
@@ -356,6 +363,12 @@ pub(super) fn type_ident(ty: &Type) -> Option<&Ident> {
 }
 
 fn from_impl(impl_: &mut syn::ItemImpl, out: &mut Expansion) -> Result<()> {
+    if Options::of(&impl_.attrs).register.is_some() {
+        return Err(Error::new_spanned(
+            &impl_.self_ty,
+            "`register` goes on the struct, not on its `impl`",
+        ));
+    }
     let apply = impl_.items.iter_mut().find_map(|member| match member {
         ImplItem::Fn(function) if function.sig.ident == "apply" => Some(function),
         _ => None,

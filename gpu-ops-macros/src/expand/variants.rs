@@ -48,6 +48,29 @@ pub(super) fn from_enum(item: &syn::ItemEnum, out: &mut Expansion) -> Result<()>
     };
     for_rustc(dispatch.clone()).to_tokens(&mut out.host);
     out.host.extend(quote!(impl #own ::gpu_ops::Elementwise for #ident #args #own_bounds {}));
+    out.host.extend(hand_over(item, &types));
     out.device.push(dispatch);
     Ok(())
+}
+
+/// Lets a list of the enum be fused, as the operators that it holds.
+fn hand_over(item: &syn::ItemEnum, types: &[syn::Type]) -> proc_macro2::TokenStream {
+    let (ident, args, mut all) =
+        (&item.ident, item.generics.split_for_impl().1, item.generics.clone());
+    all.params.push(parse_quote!(__T: ::gpu_ops::traits::Item + 'static));
+    let plain =
+        quote!(::core::clone::Clone + ::core::marker::Send + ::core::marker::Sync + 'static);
+    all.make_where_clause().predicates.extend(types.iter().map(|ty| -> syn::WherePredicate {
+        parse_quote!(for<'v> #ty: ::gpu_ops::Operator<__T, Output = __T> + #plain)
+    }));
+    let ((params, _, bounds), variants) =
+        (all.split_for_impl(), item.variants.iter().map(|variant| &variant.ident));
+    quote! {
+        #[automatically_derived]
+        impl #params ::gpu_ops::traits::Variants<__T> for #ident #args #bounds {
+            fn hand_over(&self, list: &mut ::gpu_ops::__private::List<__T>) {
+                match self { #(Self::#variants(operator) => list.push(operator),)* }
+            }
+        }
+    }
 }

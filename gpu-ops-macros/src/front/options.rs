@@ -8,6 +8,8 @@ pub struct Options {
     /// `name = Type`: what to call an operator's type.
     pub name: Option<Ident>,
     pub fast_math: bool,
+    /// `register`, or `register(u32, u64)`: the types that a generic operator is registered for.
+    pub register: Option<Vec<syn::Type>>,
     /// `host`: an item of a `#[gpu] mod` that is not translated.
     pub host: bool,
     /// `unsafe(cuda = "..")`: statements that stand for the body.
@@ -58,6 +60,18 @@ impl Options {
         match meta.path.get_ident().map(Ident::to_string).unwrap_or_default().as_str() {
             "name" => self.name = Some(meta.value()?.parse()?),
             "fast_math" => self.fast_math = true,
+            "register" => {
+                let mut types = Vec::new();
+                if meta.input.peek(syn::token::Paren) {
+                    let list;
+                    syn::parenthesized!(list in meta.input);
+                    types.extend(list.parse_terminated(
+                        <syn::Type as syn::parse::Parse>::parse,
+                        syn::Token![,],
+                    )?);
+                }
+                self.register = Some(types);
+            }
             "host" => self.host = true,
             "operator" => self.operator = text(meta)?,
             "builtin" if is_gpu_ops() => self.builtin = text(meta)?,
@@ -82,7 +96,7 @@ impl Options {
             })?,
             _ => {
                 return Err(meta.error(
-                    "expected `name = ..`, `fast_math`, `host` or `unsafe(cuda = \"..\")`",
+                    "expected `name = ..`, `register`, `fast_math`, `host` or `unsafe(cuda = \"..\")`",
                 ));
             }
         }

@@ -60,21 +60,15 @@ fn compile(texts: &[String]) -> Result<Vec<Vec<Image>>, Error> {
 }
 
 fn constant(id: u64, images: &[Image]) -> TokenStream {
-    let archs = images.iter().map(|image| image.arch.0);
     // Packing makes them a quarter of the size.
     let packed =
         |bytes: &[u8]| Literal::byte_string(&lz4_flex::block::compress_prepend_size(bytes));
-    let cubins = images.iter().map(|image| packed(&image.cubin));
-    let ptx = packed(images.last().map_or(&[], |image| image.ptx.as_bytes()));
     let can_fail = images.iter().any(Image::can_fail);
-    quote! {
-        ::gpu_ops::__private::Embedded {
-            id: #id,
-            cubins: &[#((#archs, #cubins)),*],
-            ptx: #ptx,
-            can_fail: #can_fail,
-        }
-    }
+    let images = images.iter().map(|image| {
+        let (arch, cubin, ptx) = (image.arch.0, packed(&image.cubin), packed(image.ptx.as_bytes()));
+        quote!((#arch, #cubin, #ptx))
+    });
+    quote!(::gpu_ops::__private::Embedded { id: #id, images: &[#(#images),*], can_fail: #can_fail })
 }
 
 /// Writes the headers too, so that the text compiles where it lies.

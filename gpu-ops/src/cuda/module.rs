@@ -54,12 +54,10 @@ impl Module {
     }
 
     fn embedded(gpu: &Gpu, kernel: &Kernel, embedded: &Embedded) -> Result<Self> {
-        let cubin = embedded.cubins.iter().rfind(|(arch, _)| Arch(*arch).runs_on(gpu.arch));
-        let (arch, packed) = match (cubin, embedded.cubins.last()) {
-            (Some(&(arch, cubin)), _) => (arch, cubin),
-            (None, Some(&(arch, _))) if Arch(arch) <= gpu.arch => (arch, embedded.ptx),
-            _ => return Err(Error::invalid(format!("GPU_OPS_ARCH did not list {}", gpu.arch))),
-        };
+        let newest = embedded.images.iter().rfind(|image| Arch(image.0) <= gpu.arch);
+        let too_old = || Error::invalid(format!("GPU_OPS_ARCH did not list {}", gpu.arch));
+        let &(arch, cubin, ptx) = newest.ok_or_else(too_old)?;
+        let packed = if Arch(arch).runs_on(gpu.arch) { cubin } else { ptx };
         let bytes =
             &lz4_flex::block::decompress_size_prepended(packed).expect("the macro packed it");
         Self::new(gpu, kernel, &Code { bytes, arch: Arch(arch), can_fail: embedded.can_fail })

@@ -19,33 +19,34 @@ impl Description {
         self.outputs.insert((O::ID, In::ID), output);
     }
 
-    fn plan_of<P: Stage<Core: Sink<In>>, In: Value>(&mut self) -> Plan {
-        let (input, stages) = (In::describe(&mut self.source), P::describe(&mut self.source));
-        P::Core::declare(self);
-        Plan::lower(&stages, &input, &mut |op, input| {
-            self.outputs.get(&(op.id(), input.id())).cloned()
-        })
-        .expect("the traits accept only what lowers")
+    pub(crate) fn value<T: Value>(&mut self) -> Type {
+        T::describe(&mut self.source)
     }
 }
 
 /// A pipeline with its input type, for a back end that is not generic.
-pub struct Program {
+pub struct Program<'a> {
     /// Names the kernel. Types hash their definitions, so equal ids mean equal code.
     pub id: u64,
-    embedded: &'static [Embedded],
-    plan: fn(&mut Description) -> Plan,
-    pub name: fn() -> String,
+    pub embedded: &'static [Embedded],
+    /// Gives the types of the stages and of the input.
+    pub describe: &'a dyn Fn(&mut Description) -> (Type, Type),
+    pub name: &'a dyn Fn() -> String,
 }
 
-impl Program {
+impl<'a> Program<'a> {
     #[inline]
-    pub fn of<P: Stage<Core: Sink<In>>, In: Value>(embedded: &'static [Embedded]) -> Self {
+    pub fn of<P: Stage<Core: Sink<In>> + 'a, In: Value + 'a>(
+        embedded: &'static [Embedded],
+    ) -> Self {
         Self {
             id: const { type_id("", &[P::ID, In::ID]) },
             embedded,
-            plan: Description::plan_of::<P, In>,
-            name: || format!("`{}` over `{}`", short_name::<P>(), short_name::<In>()),
+            describe: &|description| {
+                P::Core::declare(description);
+                (description.value::<P>(), description.value::<In>())
+            },
+            name: &|| format!("`{}` over `{}`", short_name::<P>(), short_name::<In>()),
         }
     }
 
@@ -56,8 +57,16 @@ impl Program {
     /// The kernel, and the text of its operators.
     pub fn kernel(&self) -> Result<(Kernel, Source)> {
         let mut description = Description::default();
-        let kernel = Kernel::new((self.plan)(&mut description)).map_err(Error::past_limit)?;
-        Ok((kernel, description.source))
+        let (stages, input) = (self.describe)(&mut description);
+        let mut output_of =
+            |op: &Type, input: &Type| description.outputs.get(&(op.id(), input.id())).cloned();
+        let plan = Plan::lower(&stages, &input, &mut output_of)
+            .expect("the traits accept only what lowers");
+        Ok((Kernel::new(plan).map_err(Error::past_limit)?, description.source))
+    }
+
+    pub fn cuda(&self) -> Result<String> {
+        self.kernel().map(|(kernel, source)| kernel.cuda(&source))
     }
 }
 
@@ -65,16 +74,14 @@ impl Program {
 pub struct Embedded {
     /// As in [`Program`].
     pub id: u64,
-    /// Machine code for each architecture, oldest first. Like the PTX, it is packed with LZ4.
-    pub cubins: &'static [(u32, &'static [u8])],
-    /// The PTX of the last of them.
-    pub ptx: &'static [u8],
+    /// Each architecture, oldest first, with its cubin and its PTX packed by LZ4.
+    pub images: &'static [(u32, &'static [u8], &'static [u8])],
     /// Whether any of them can report a fault.
     pub can_fail: bool,
 }
 
 /// A type's name without the modules.
-fn short_name<T>() -> String {
+pub fn short_name<T>() -> String {
     let parts = std::any::type_name::<T>().split_inclusive(['<', '>', '(', ')', '[', ',', ' ']);
     parts.map(|part| part.rsplit("::").next().unwrap_or(part)).collect()
 }

@@ -1,13 +1,14 @@
 //! What `pipeline!` expands to, apart from the kernels.
 
 use super::{Dense, Embedded, Pipeline, Shape, Sink, Stage, Transform};
+use crate::stages::Then;
 use std::marker::PhantomData;
 
 /// Makes `$name` behave in every way as the stages `$body`, which `$get` finds in `$this`.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __forward {
-    ([$($generics:tt)*] $name:ty = $body:ty, |$this:ident| $get:expr) => {
+    (@value [$($generics:tt)*] $name:ty = $body:ty, |$this:ident| $get:expr) => {
         // SAFETY: it is its body, on both back ends.
         unsafe impl<$($generics)*> $crate::Value for $name {
             const ID: u64 = <$body as $crate::Value>::ID;
@@ -23,8 +24,11 @@ macro_rules! __forward {
                 <$body as $crate::Value>::encode($get, out);
             }
         }
+    };
+    ([$($generics:tt)*] $name:ty = $body:ty, |$this:ident| $get:expr) => {
+        $crate::__forward!(@value [$($generics)*] $name = $body, |$this| $get);
 
-        // SAFETY: likewise.
+        // SAFETY: it is its body, on both back ends.
         unsafe impl<$($generics)*> $crate::Stage for $name {
             type Core = <$body as $crate::Stage>::Core;
 
@@ -73,6 +77,25 @@ impl<Stages: Stage> Pipeline for Fused<Stages> {
     fn kernels(&self) -> &'static [Embedded] {
         self.kernels
     }
+}
+
+/// `first`, then `second`, for values whose types `pipeline!` cannot see. Calls nest.
+///
+/// A GPU compiles the kernel at its first use, so it needs NVRTC.
+///
+/// ```
+/// use gpu_ops::stages::{Map, Total};
+/// use gpu_ops::{Operator, compose, ops::Square, prelude::*};
+///
+/// fn total_of<Op: Operator<f32, Output = f32> + Sync>(op: Op, xs: &Buffer<f32>) -> gpu_ops::Result<f32> {
+///     compose(Map(op), Total).run(xs)?.get()
+/// }
+///
+/// assert_eq!(total_of(Square, &Device::auto()?.upload(&[3.0, 4.0])?)?, 25.0);
+/// # Ok::<(), gpu_ops::Error>(())
+/// ```
+pub fn compose<A: Stage, B: Stage>(first: A, second: B) -> Fused<Then<A, B>> {
+    Fused::new(Then(first, second), &[])
 }
 
 /// Checks a pipeline one stage at a time, so that a mismatch is one error, at that stage.

@@ -8,13 +8,13 @@ mod run;
 mod stage;
 mod writes;
 
-pub use description::{Description, Embedded, Program};
-pub use forward::{Flow, Fused};
+pub use description::{Description, Embedded, Program, short_name};
+pub use forward::{Flow, Fused, compose};
 pub use input::{InPlace, Input, Load, Write};
 pub use output::{Destination, Given, Mode, New, Storable, Tally, ToHost};
 pub use run::{Addresses, Run, Target, Targets, Views, claim};
 pub use stage::{Dense, Filtered, Generator, Item, Shape, Sink, Stage, Transform};
-pub use writes::{AddsTo, And, Fills, Nothing, ReplacedBy, Stores};
+pub use writes::{AddsTo, And, Fills, Nothing, ReplacedBy, Stores, Writer, Written};
 
 use crate::device::Backend;
 use crate::{Device, Element, Result, Value, cpu};
@@ -46,7 +46,7 @@ pub trait Pipeline: Stage {
     {
         let mut run = Run::empty();
         input.begin(self, &mut run);
-        execute::<_, I::Item, New>(self, &mut run)
+        launch::<_, I::Item, New>(self, &mut run)
     }
 
     /// Runs over `input`, and stores into `destination`, which must be equally long.
@@ -62,7 +62,7 @@ pub trait Pipeline: Stage {
         input.begin(self, &mut run);
         run.adds = <<Self::Core as Sink<I::Item>>::Writes>::ADDS;
         destination.views(&mut run.destinations);
-        execute::<_, I::Item, Given>(self, &mut run)
+        launch::<_, I::Item, Given>(self, &mut run)
     }
 
     /// Replaces each element of `data` with the pipeline's output for it.
@@ -73,9 +73,8 @@ pub trait Pipeline: Stage {
     {
         let mut run = Run::empty();
         data.begin(&mut run);
-        run.in_place = true;
-        run.destinations.push(run.inputs[0]);
-        execute::<_, D::Item, Given>(self, &mut run)
+        run.write_in_place();
+        launch::<_, D::Item, Given>(self, &mut run)
     }
 
     /// Uploads `values`, runs over them and downloads the results.
@@ -104,23 +103,32 @@ pub trait Pipeline: Stage {
     where
         Self::Core: Sink<In>,
     {
-        let (kernel, source) = Program::of::<Self, In>(self.kernels()).kernel()?;
-        Ok(kernel.cuda(&source))
+        Program::of::<Self, In>(self.kernels()).cuda()
     }
 }
 
-fn execute<P, In, M>(pipeline: &P, run: &mut Run) -> Result<<P::Core as Sink<In>>::Output<M>>
+#[inline]
+fn launch<P, In, M>(pipeline: &P, run: &mut Run) -> Result<<P::Core as Sink<In>>::Output<M>>
 where
     P: Pipeline<Core: Sink<In>>,
     In: Load,
     M: Mode,
 {
     pipeline.encode(&mut run.parameters);
+    execute::<_, In, M>(pipeline.core(), &Program::of::<P, In>(pipeline.kernels()), run)
+}
+
+/// Runs a pipeline whose parameters are in `run` already.
+pub fn execute<Core: Sink<In>, In: Load, M: Mode>(
+    core: &Core,
+    program: &Program,
+    run: &mut Run,
+) -> Result<Core::Output<M>> {
     run.settle()?;
-    let output = pipeline.core().open::<M>(run)?;
+    let output = core.open::<M>(run)?;
     match run.device.0 {
-        Backend::Cpu => cpu::execute(pipeline.core(), run)?,
-        Backend::Cuda(gpu) => gpu.execute(&Program::of::<P, In>(pipeline.kernels()), run)?,
+        Backend::Cpu => cpu::execute(core, run)?,
+        Backend::Cuda(gpu) => gpu.execute(program, run)?,
     }
     Ok(output)
 }

@@ -195,6 +195,8 @@ impl Tally for Scalar<u64> {
 
 /// Whether a store makes its buffers or is given them.
 pub trait Mode {
+    /// Whether it is given them.
+    const GIVEN: bool;
     /// What a store of `T` hands back.
     type Stored<T: Storable, N: Tally>;
     /// What a scatter-add of `W` hands back.
@@ -210,6 +212,7 @@ pub trait Mode {
 pub struct New;
 
 impl Mode for New {
+    const GIVEN: bool = false;
     type Stored<T: Storable, N: Tally> = T::Buffers;
     type Grid<W: Element> = Buffer<W>;
 
@@ -229,6 +232,7 @@ impl Mode for New {
 pub struct Given;
 
 impl Mode for Given {
+    const GIVEN: bool = true;
     type Stored<T: Storable, N: Tally> = N;
     type Grid<W: Element> = ();
 

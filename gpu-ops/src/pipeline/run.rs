@@ -75,6 +75,13 @@ impl<'a> Run<'a> {
         self.inputs.extend_from_slice(inputs);
     }
 
+    /// Makes the first input the destination too.
+    #[inline]
+    pub(crate) fn write_in_place(&mut self) {
+        self.in_place = true;
+        self.destinations.push(self.inputs[0]);
+    }
+
     /// Checks that all the data is on one device, and that the buffers are equally long.
     pub(crate) fn settle(&mut self) -> Result<()> {
         let views = self.inputs.iter().chain(&self.destinations);

@@ -1,6 +1,8 @@
 //! Which pipelines can write into buffers of the caller's, and which in place.
 
+use super::{Tally, short_name};
 use crate::Element;
+use std::any::TypeId;
 use std::marker::PhantomData;
 
 /// The pipeline only reduces or counts.
@@ -89,3 +91,44 @@ pub trait KeepsAll {}
 
 #[diagnostic::do_not_recommend]
 impl KeepsAll for () {}
+
+/// The same facts as a value, for a pipeline whose types are erased.
+#[derive(Clone, Copy)]
+pub struct Writer {
+    /// The type that it writes and its name, unless there are several.
+    pub element: Option<(TypeId, fn() -> String)>,
+    pub filtered: bool,
+    pub adds: bool,
+}
+
+pub trait Written {
+    fn writer() -> Option<Writer>;
+}
+
+impl Written for Nothing {
+    fn writer() -> Option<Writer> {
+        None
+    }
+}
+
+impl<T: 'static, Count: Tally> Written for Stores<T, Count> {
+    fn writer() -> Option<Writer> {
+        Some(Writer {
+            element: Some((TypeId::of::<T>(), short_name::<T>)),
+            filtered: Count::FILTERED,
+            adds: false,
+        })
+    }
+}
+
+impl<W: 'static> Written for AddsTo<W> {
+    fn writer() -> Option<Writer> {
+        Stores::<W, ()>::writer().map(|writer| Writer { adds: true, ..writer })
+    }
+}
+
+impl Written for Several {
+    fn writer() -> Option<Writer> {
+        Some(Writer { element: None, filtered: false, adds: false })
+    }
+}

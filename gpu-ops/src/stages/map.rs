@@ -7,9 +7,14 @@ use crate::{Operator, Stage, Value};
 /// Marks an [`Operator`] as a stage. `#[gpu_operator]` implements it.
 pub trait Elementwise {}
 
-/// Replaces each element with an operator's output.
+/// An operator as a stage. It is needed only in generic code, where all that is known of a type is
+/// that it is an [`Operator`].
+#[derive(Clone, Copy, Debug)]
 #[repr(transparent)]
-pub struct Map<Op>(Op);
+pub struct Map<Op>(pub Op);
+
+crate::__forward!(@value [Op: Value] Map<Op> = Op, |this| &this.0);
+own_core!(<Op: Value> Map<Op>);
 
 #[diagnostic::do_not_recommend]
 // SAFETY: the plan runs any type that it does not know as an operator.

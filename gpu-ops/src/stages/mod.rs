@@ -50,6 +50,7 @@ pub use generators::{Grid, Indices, Linspace};
 pub use histogram::{Histogram, WeightedHistogram};
 #[doc(hidden)]
 pub use map::Elementwise;
+pub use map::Map;
 pub use moments::{Moments, Spread};
 pub use reduce::{Reduce, ReduceThen};
 pub use scan::{ExclusiveScan, Scan};

@@ -1,7 +1,6 @@
 //! Writing elements to buffers.
 
-use super::map::Map;
-use super::{ExclusiveScan, Filter, FilterMap, Scan, With};
+use super::{ExclusiveScan, Filter, FilterMap, Map, Scan, With};
 use crate::cpu::{Block, Items, Relay, Tile, Tiling, present};
 use crate::data::{host, write_result};
 use crate::gpu;

@@ -5,7 +5,7 @@ use crate::{Float, gpu, gpu_operator};
 use std::ops::Add;
 
 /// The sum of two values: the usual operator of a [`Scan`](super::Scan).
-#[gpu_operator]
+#[gpu_operator(register(f32, f64, u32, u64))]
 pub fn plus<T: Add<Output = T>>(a: T, b: T) -> T {
     a + b
 }

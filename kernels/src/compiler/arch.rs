@@ -8,8 +8,8 @@ use std::{env, fmt};
 pub struct Arch(pub u32);
 
 impl Arch {
-    /// Cubins for these run on Turing to Hopper; the last one's PTX serves all that are newer.
-    pub const DEFAULT: [Self; 3] = [Self(75), Self(80), Self(90)];
+    /// Their PTX serves every other GPU from Turing up.
+    pub const DEFAULT: [Self; 2] = [Self(75), Self(90)];
 
     /// The skeletons need the threads of a warp to make progress independently.
     const OLDEST: Self = Self(70);

@@ -1,0 +1,184 @@
+//! Pipelines whose stages are chosen while the program runs.
+
+mod chain;
+pub(crate) mod erased;
+mod results;
+
+pub(crate) use chain::Chain;
+pub use results::Results;
+
+use crate::cpu::{Block, Items, Tile, Tiling};
+use crate::pipeline::{
+    Dense, Description, Destination, Given, InPlace, Input, Item, Load, Mode, New, Nothing,
+    Program, Run, Targets, Writer, execute, short_name,
+};
+use crate::stages::Map;
+use crate::{Buffer, Device, Element, Error, Operator, Result, Sink};
+use erased::{AnySink, AnyTransform, IntoSink, IntoTransform, Part, State};
+use gpu_ops_kernels::type_id;
+use std::any::TypeId;
+use std::fmt;
+use std::marker::PhantomData;
+
+/// The most stages and sinks in one [`DynPipeline`].
+pub const MAX_DYN_STAGES: usize = 256;
+
+/// A pipeline over `In` whose stages were chosen at run time.
+///
+/// A GPU runs it as one kernel, like a `pipeline!`, which NVRTC compiles at its first use. Kernels
+/// are kept by the types of their stages, in memory and on disk, so other parameters compile nothing.
+pub struct DynPipeline<In> {
+    chain: Chain,
+    id: u64,
+    writers: Vec<Writer>,
+    input: PhantomData<fn(In)>,
+}
+
+/// An enum of operators, which can give up the one that it holds. `#[gpu_operator]` implements it.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an enum of operators from `{T}` to `{T}`",
+    note = "mark the enum `#[gpu_operator]`; its operators must be `Clone` and borrow nothing"
+)]
+pub trait Variants<T> {
+    #[doc(hidden)]
+    fn hand_over(&self, list: &mut List<T>);
+}
+
+/// The operators that a list of enums holds.
+pub struct List<T>(Vec<Box<dyn AnyTransform>>, PhantomData<T>);
+
+impl<T: Item + 'static> List<T> {
+    /// Adds the next one.
+    pub fn push<Op: Operator<T, Output = T> + Clone + Send + Sync + 'static>(&mut self, op: &Op) {
+        self.0.push(IntoTransform::<T, Dense>::into_transform(Map(op.clone())));
+    }
+}
+
+impl<In: Load + Item + 'static> DynPipeline<In> {
+    pub(crate) fn new(chain: Chain) -> Self {
+        let (id, writers) = (type_id("", &[chain.id(), In::ID]), chain.writers());
+        Self { chain, id, writers, input: PhantomData }
+    }
+
+    /// Applies the operator that each entry of `list` holds, in order, and then `end`: `Store`, or
+    /// any other stages. The kernel has that order compiled in, so it does no dispatch.
+    pub fn fuse(list: &[impl Variants<In>], end: impl IntoSink<In, Dense>) -> Result<Self> {
+        if list.len() >= MAX_DYN_STAGES {
+            return Err(Error::invalid(format!(
+                "a run-time pipeline has at most {MAX_DYN_STAGES} stages"
+            )));
+        }
+        let mut operators = List(Vec::new(), PhantomData);
+        list.iter().for_each(|entry| entry.hand_over(&mut operators));
+        Ok(Self::new(Chain::new(operators.0, vec![end.into_sink()])))
+    }
+
+    /// As [`Pipeline::run`](crate::Pipeline::run).
+    pub fn run(&self, input: impl Input<Self, Item = In>) -> Result<Results> {
+        let mut run = Run::empty();
+        input.begin(self, &mut run);
+        self.execute::<New>(&mut run)
+    }
+
+    /// As [`Pipeline::run_into`](crate::Pipeline::run_into).
+    pub fn run_into<D>(&self, input: impl Input<Self, Item = In>, destination: D) -> Result<Results>
+    where
+        D: Destination<Item: 'static>,
+    {
+        let mut run = Run::empty();
+        input.begin(self, &mut run);
+        run.adds = self.only_writer::<D::Item>()?.adds;
+        destination.views(&mut run.destinations);
+        self.execute::<Given>(&mut run)
+    }
+
+    /// As [`Pipeline::run_in_place`](crate::Pipeline::run_in_place).
+    pub fn run_in_place<D: InPlace<Item = In, Element: 'static>>(
+        &self,
+        data: D,
+    ) -> Result<Results> {
+        let writer = self.only_writer::<D::Element>()?;
+        if writer.filtered || writer.adds {
+            return Err(Error::invalid("a pipeline that filters or scatters cannot run in place"));
+        }
+        let mut run = Run::empty();
+        data.begin(&mut run);
+        run.write_in_place();
+        self.execute::<Given>(&mut run)
+    }
+
+    /// The CUDA C++ of the kernel.
+    pub fn cuda(&self) -> Result<String> {
+        self.with_program(|program| program.cuda())
+    }
+
+    /// The one store or scatter-add, which must write `T`s.
+    fn only_writer<T: 'static>(&self) -> Result<Writer> {
+        match self.writers[..] {
+            [Writer { element: Some((element, name)), .. }] if element != TypeId::of::<T>() => {
+                Err(Error::invalid(format!(
+                    "the pipeline writes `{}`, but the buffer holds `{}`",
+                    name(),
+                    short_name::<T>()
+                )))
+            }
+            [writer @ Writer { element: Some(_), .. }] => Ok(writer),
+            _ => Err(Error::invalid(
+                "only a pipeline with exactly one store or scatter-add can be given a buffer",
+            )),
+        }
+    }
+
+    fn with_program<R>(&self, then: impl FnOnce(&Program) -> R) -> R {
+        let describe = |description: &mut Description| {
+            (self.chain.describe(description), description.value::<In>())
+        };
+        let name = || format!("a run-time pipeline over `{}`", short_name::<In>());
+        then(&Program { id: self.id, embedded: &[], describe: &describe, name: &name })
+    }
+
+    fn execute<M: Mode>(&self, run: &mut Run) -> Result<Results> {
+        self.chain.encode(&mut run.parameters);
+        self.with_program(|program| execute::<_, In, M>(&self.chain, program, run))
+    }
+}
+
+impl<In: Element> DynPipeline<In> {
+    /// Uploads `values`, runs over them, and downloads the first sink's buffer, which must hold `Out`.
+    pub fn apply<Out: Element>(&self, device: &Device, values: &[In]) -> Result<Vec<Out>> {
+        self.run(&device.upload(values)?)?.get::<Buffer<Out>>(0)?.to_vec()
+    }
+}
+
+impl<In> fmt::Debug for DynPipeline<In> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "DynPipeline({:016x} over {})", self.id, short_name::<In>())
+    }
+}
+
+// SAFETY: each erased sink is a typed one, and they are opened in the order of the plan.
+unsafe impl<In: Item + 'static> Sink<In> for Chain {
+    type Output<M: Mode> = Results;
+    /// `DynPipeline` checks what it writes at run time.
+    type Writes = Nothing;
+    type State = State;
+
+    fn declare(_: &mut Description) {}
+
+    fn open<M: Mode>(&self, run: &mut Run) -> Result<Results> {
+        let mut results = Results::default();
+        AnySink::open(self, run, M::GIVEN, &mut results).map(|()| results)
+    }
+
+    fn prepare(&self, tiling: &Tiling, targets: &mut Targets) -> Result<State> {
+        AnySink::prepare(self, tiling, targets)
+    }
+
+    fn consume(&self, state: &State, tile: &Tile, input: impl Items<In>) {
+        AnySink::consume(self, state, tile, &Block::<In, Dense>::collect(tile, input));
+    }
+
+    fn finish(&self, state: State, whole: &Tile) {
+        AnySink::finish(self, state, whole);
+    }
+}
