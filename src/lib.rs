@@ -11,8 +11,14 @@ pub use harness::{Outcome, gpu};
 /// Runs the examples in the manual.
 #[cfg(doctest)]
 mod manual {
+    #[doc = include_str!("../README.md")]
+    mod readme {}
     #[doc = include_str!("../docs/devices.md")]
     mod devices {}
+    #[doc = include_str!("../docs/language.md")]
+    mod language {}
+    #[doc = include_str!("../docs/tables.md")]
+    mod tables {}
     #[doc = include_str!("../docs/pipelines.md")]
     mod pipelines {}
     #[doc = include_str!("../docs/runtime-pipelines.md")]

@@ -123,7 +123,9 @@ impl Library {
                 Role::Whole,
             ) => vis,
             (
-                syn::Item::Fn(syn::ItemFn { vis, .. }) | syn::Item::Const(syn::ItemConst { vis, .. }) | syn::Item::Type(syn::ItemType { vis, .. }),
+                syn::Item::Fn(syn::ItemFn { vis, .. })
+                | syn::Item::Const(syn::ItemConst { vis, .. })
+                | syn::Item::Type(syn::ItemType { vis, .. }),
                 _,
             ) => vis,
             _ => return,

@@ -174,7 +174,7 @@ impl Writer<'_> {
             let len = self.length(&place, &base.ty);
             // With the return inside the branch, the path that succeeds has one test, not two.
             self.line(format!("if ({} >= {len}) [[unlikely]] {{", position.text));
-            self.line(format!("  out_of_bounds(cx, {}, {len});", position.text));
+            self.line(format!("out_of_bounds(cx, {}, {len});", position.text));
             self.check(Some(whole.span));
             self.line("}");
         }

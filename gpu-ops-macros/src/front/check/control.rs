@@ -234,11 +234,24 @@ impl<'a> Checker<'_, 'a> {
             library_call("IntoIterator_into_iter", generics, source, iterator.clone()),
             true,
         );
-        let (option, counter) = (Ty::library("Option", vec![item]), self.new_local(Name::new("i"), Ty::USIZE, false));
-        let (step, kept) = (Ty::library("Option", vec![option.clone()]), self.new_local(Name::new("kept"), option.clone(), false));
-        let len = library_call("Iterator_loop_len", vec![iterator.clone()], self.local(local, span).borrow(false), Ty::USIZE);
+        let (option, counter) =
+            (Ty::library("Option", vec![item]), self.new_local(Name::new("i"), Ty::USIZE, false));
+        let (step, kept) = (
+            Ty::library("Option", vec![option.clone()]),
+            self.new_local(Name::new("kept"), option.clone(), false),
+        );
+        let len = library_call(
+            "Iterator_loop_len",
+            vec![iterator.clone()],
+            self.local(local, span).borrow(false),
+            Ty::USIZE,
+        );
         let args = vec![self.local(local, span).borrow(true), self.local(counter, span)];
-        let next = Expr::new(Kind::Call(Callee::new(Name::new("Iterator_loop_item"), vec![iterator]), args), step, span);
+        let next = Expr::new(
+            Kind::Call(Callee::new(Name::new("Iterator_loop_item"), vec![iterator]), args),
+            step,
+            span,
+        );
         let unwrap = |value: Expr, pat: Pat, otherwise: Expr| {
             let pat = variant_pattern(1, pat, &value.ty);
             value.wrap(|value| Kind::Let(pat, Some(value), Some(Box::new(otherwise))), Ty::UNIT)
@@ -249,7 +262,8 @@ impl<'a> Checker<'_, 'a> {
         ];
         let body = body.wrap(|body| Kind::Block(advance, body), Ty::UNIT);
         let zero = Expr::new(Kind::Constant(Constant::Int(0)), Ty::USIZE, span);
-        Expr::new(Kind::Count(id, counter, Box::new([zero, len, body])), Ty::UNIT, span).wrap(|body| Kind::Block(vec![start], body), Ty::UNIT)
+        Expr::new(Kind::Count(id, counter, Box::new([zero, len, body])), Ty::UNIT, span)
+            .wrap(|body| Kind::Block(vec![start], body), Ty::UNIT)
     }
 
     fn try_(&mut self, syntax: &'a syn::ExprTry, span: Span) -> Expr {
