@@ -87,7 +87,7 @@ pub struct Fault {
     pub message: String,
     /// The name of the innermost operator that was running.
     pub operator: String,
-    /// The source file that panicked.
+    /// The source file that panicked. It is empty for a fault of a stock sink.
     pub file: String,
     /// The line in that file.
     pub line: u32,
@@ -140,7 +140,8 @@ impl fmt::Display for Error {
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { message, operator, file, line, index } = self;
-        write!(f, "operator `{operator}` panicked on element {index} at {file}:{line}: {message}")
+        let place = if file.is_empty() { String::new() } else { format!(" at {file}:{line}") };
+        write!(f, "operator `{operator}` panicked on element {index}{place}: {message}")
     }
 }
 

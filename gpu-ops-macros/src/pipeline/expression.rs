@@ -48,6 +48,10 @@ impl Joiner<'_> {
     fn stage(&mut self, value: Expr) -> Result<Expr> {
         match value {
             Expr::Group(group) => self.stage(*group.expr),
+            // A cast alone would let a literal in the value default to another type first.
+            Expr::Cast(syn::ExprCast { expr, ty, .. }) => {
+                Ok(parse_quote!(::core::convert::identity::<#ty>(#expr) as #ty))
+            }
             Expr::Array(array) => self.chain(array.elems, array.bracket_token.span.join()),
             Expr::Tuple(mut tuple) => {
                 if !(2..=8).contains(&tuple.elems.len()) {

@@ -1,6 +1,7 @@
 //! Pipelines whose stages are chosen while the program runs.
 
 mod chain;
+#[cfg_attr(not(feature = "factory"), allow(dead_code, reason = "only recipes follow streams"))]
 pub(crate) mod erased;
 mod results;
 
