@@ -10,6 +10,7 @@ on_both_back_ends!(
     a_fault_says_what_and_where,
     the_lowest_element_wins_across_stages,
     a_fault_follows_the_data_until_it_is_overwritten,
+    overwriting_clears_the_output_of_a_filter,
     a_fault_reaches_users_of_a_result,
     a_fault_inside_a_scan_does_not_hang,
     a_fault_in_a_reduction_names_its_operator,
@@ -87,6 +88,21 @@ fn a_fault_follows_the_data_until_it_is_overwritten(device: &Device) -> Outcome 
     checked.run_into(&bad, &mut failed)?;
     failed.copy_from(&[3, 4])?;
     assert_eq!(failed.to_vec()?, [3, 4]);
+    Ok(())
+}
+
+fn overwriting_clears_the_output_of_a_filter(device: &Device) -> Outcome {
+    let mut kept = pipeline![Filter(|x: u32| x > 0)].run(&device.upload(&[0, 1, 2, 3])?)?;
+    let (checked, fine) = (pipeline![NotTwo], device.upload(&[4, 5, 6])?);
+    checked.run_in_place(&mut kept)?;
+    kept.slice_mut(1..)?.copy_from(&[2, 2])?;
+    assert!(matches!(kept.to_vec(), Err(Error::Fault(_))));
+    kept.copy_from(&[2, 2, 2])?;
+    assert_eq!(kept.to_vec()?, [2, 2, 2]);
+
+    checked.run_in_place(&mut kept)?;
+    checked.run_into(&fine, &mut kept)?;
+    assert_eq!(kept.to_vec()?, [4, 5, 6]);
     Ok(())
 }
 

@@ -83,12 +83,19 @@ impl Memory {
         Ok(())
     }
 
-    /// Copies `size` bytes from the host to `address`.
+    /// Copies `size` bytes from the host to `address`. That clears a fault if they are `whole`:
+    /// all that can ever be read.
     ///
     /// # Safety
     ///
     /// The bytes must lie in this memory, borrowed exclusively, and `from` must hold as many.
-    pub unsafe fn write(&self, address: usize, size: usize, from: *const u8) -> Result<()> {
+    pub unsafe fn write(
+        &self,
+        address: usize,
+        size: usize,
+        whole: bool,
+        from: *const u8,
+    ) -> Result<()> {
         match self.device.0 {
             _ if size == 0 => {}
             // SAFETY: the caller vouches for both ranges.
@@ -98,7 +105,7 @@ impl Memory {
         }
         // The faults of earlier runs must be in before this write can clear them.
         self.device.wait()?;
-        self.status.written(size == self.size(), None);
+        self.status.written(whole, None);
         Ok(())
     }
 }

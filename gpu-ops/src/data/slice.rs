@@ -15,6 +15,8 @@ pub struct View<'a> {
     pub capacity: usize,
     /// A count on the device, which shortens the view if it is below the capacity.
     pub limit: Option<&'a Scalar<u64>>,
+    /// Whether it has all of its buffer's elements, which after a filter are fewer than fit.
+    pub whole: bool,
 }
 
 impl<'a> View<'a> {
@@ -25,7 +27,7 @@ impl<'a> View<'a> {
         capacity: usize,
         limit: Option<&'a Scalar<u64>>,
     ) -> Self {
-        Self { memory, address: memory.address, element_size, capacity, limit }
+        Self { memory, address: memory.address, element_size, capacity, limit, whole: true }
     }
 
     /// The same elements with no limit, which takes a wait if there is one.
@@ -36,8 +38,8 @@ impl<'a> View<'a> {
     }
 
     pub(super) fn range(self, range: impl RangeBounds<usize>) -> Result<Self> {
-        let whole = self.resolved()?;
-        let len = whole.capacity;
+        let all = self.resolved()?;
+        let len = all.capacity;
         let start = match range.start_bound() {
             Bound::Included(&start) => start,
             Bound::Excluded(&start) => start.saturating_add(1),
@@ -51,8 +53,8 @@ impl<'a> View<'a> {
         if start > end || end > len {
             return Err(Error::OutOfRange { start, end, len });
         }
-        let address = whole.address + start * whole.element_size;
-        Ok(Self { address, capacity: end - start, ..whole })
+        let address = all.address + start * all.element_size;
+        Ok(Self { address, capacity: end - start, whole: all.whole && end - start == len, ..all })
     }
 
     pub fn size(&self) -> usize {
@@ -105,7 +107,7 @@ impl<'a, T: Element> Slice<'a, T> {
     /// The count stays on the device: a pipeline can run over the slice before it is known.
     pub fn take(&self, count: &'a Scalar<u64>) -> Result<Self> {
         self.view.memory.device.expect_same(count.device())?;
-        Ok(Self::new(View { limit: Some(count), ..self.view.resolved()? }))
+        Ok(Self::new(View { limit: Some(count), whole: false, ..self.view.resolved()? }))
     }
 
     /// Waits for the runs that write the buffer, and reports their fault.
@@ -157,7 +159,7 @@ impl<'a, T: Element> SliceMut<'a, T> {
         let view = self.view.resolved()?;
         Error::unless_equal_lengths(view.capacity, values.len())?;
         // SAFETY: the view lies in its memory, is borrowed exclusively and is as long as `values`.
-        unsafe { view.memory.write(view.address, view.size(), values.as_ptr().cast()) }
+        unsafe { view.memory.write(view.address, view.size(), view.whole, values.as_ptr().cast()) }
     }
 }
 

@@ -55,7 +55,8 @@ unsafe impl<T: Element> Storable for T {
 }
 
 /// What a pipeline can store into: `&mut ys` or `ys.slice_mut(1..)?`, or for an unzip a tuple of
-/// them. Each must be as long as the input.
+/// them. Each must be as long as the input. If a filter made that input, they may also be as long
+/// as the filter's own, and then keep their elements past its count.
 ///
 /// # Safety
 ///

@@ -154,19 +154,20 @@ impl<'a> Run<'a> {
 
     /// Adds the caller's buffers to the targets. A `partial` run may not replace all of them.
     pub(crate) fn use_destinations(&mut self, partial: bool) {
-        let fills = !partial && self.limit.is_none();
-        self.targets.extend(self.destinations.iter().map(|&view| Target::buffer(view, fills)));
+        // `settle` leaves a destination a limit only if it is the run's.
+        let fills = |view: &View| !partial && (self.limit.is_none() || view.limit.is_some());
+        self.targets
+            .extend(self.destinations.iter().map(|view| Target::buffer(*view, fills(view))));
     }
 }
 
 impl Target {
     fn buffer(view: View, fills: bool) -> Self {
-        let whole = fills && view.size() == view.memory.size();
         Self {
             address: view.address,
             len: view.capacity,
             status: view.memory.status.clone(),
-            whole,
+            whole: fills && view.whole,
             cell: None,
         }
     }
