@@ -9,6 +9,7 @@ use gpu_ops_suite::{Outcome, on_both_back_ends};
 on_both_back_ends!(
     histograms_have_any_number_of_bins,
     values_outside_the_range_are_not_counted,
+    an_edge_belongs_to_the_bin_above,
     senseless_histograms_are_refused,
     one_bin_can_get_everything,
     weighted_sums_are_exact,
@@ -40,6 +41,21 @@ fn values_outside_the_range_are_not_counted(device: &Device) -> Outcome {
     assert_eq!(histogram.apply(device, &inside)?, [1, 2, 1]);
     assert_eq!(histogram.apply(device, &outside)?, [0, 0, 0]);
     Ok(())
+}
+
+fn an_edge_belongs_to_the_bin_above(device: &Device) -> Outcome {
+    fn whole_numbers<T: Float>(device: &Device, width: u32) -> Outcome {
+        let values: Vec<_> = (0..10 * width).map(|x| T::of(x.into())).collect();
+        let histogram = Histogram::new(T::ZERO..T::of(f64::from(10 * width)), 10)?;
+        assert_eq!(
+            pipeline![histogram as Histogram<T>].apply(device, &values)?,
+            [u64::from(width); 10]
+        );
+        Ok(())
+    }
+    (1..100).try_for_each(|width| {
+        whole_numbers::<f32>(device, width).and(whole_numbers::<f64>(device, width))
+    })
 }
 
 fn senseless_histograms_are_refused(device: &Device) -> Outcome {

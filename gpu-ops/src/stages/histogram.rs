@@ -21,6 +21,9 @@ impl<T: Float> Axis<T> {
         let last = last.ok_or_else(|| Error::invalid("a histogram needs at least one bin"))? as u32;
         let width = (high - low).to_f64();
         let bins_per_unit = T::of(bins as f64 / width);
+        // Rounded down, it would put a value that is exactly on an edge in the bin below.
+        let is_low = bins_per_unit.to_f64().mul_add(width, -(bins as f64)) < 0.0;
+        let bins_per_unit = if is_low { bins_per_unit.next_up() } else { bins_per_unit };
         if !(width.is_finite() && width > 0.0 && bins_per_unit.is_finite()) {
             let (low, high) = (low.to_f64(), high.to_f64());
             return Err(Error::invalid(format!(
@@ -66,7 +69,8 @@ histogram! {
     /// Counts floats in equal bins, and gives a `Buffer<u64>`.
     ///
     /// The range is half open, as in Rust. NaN and values outside it are not counted. The bin is
-    /// `(x - start) * (bins / width)` rounded down, in the elements' own precision.
+    /// `(x - start) * (bins / width)` rounded down, in the elements' own precision. The quotient is
+    /// rounded up, so that a value on an edge belongs to the bin above.
     Histogram: FindBin, CountBins
 }
 
