@@ -110,7 +110,7 @@ fn extremes_skip_nan_and_take_the_first_tie(device: &Device) -> Outcome {
     let extremes = pipeline![(Min, Max, ArgMin, ArgMax, Total)];
     let mut input = vec![f32::NAN; 20_000];
     let (min, .., arg_max, _) = extremes.apply(device, &input)?;
-    assert!(min.is_some_and(f32::is_nan) && arg_max.is_some_and(|(_, x)| x.is_nan()));
+    assert!(min.is_some_and(f32::is_nan) && arg_max.is_some_and(|(i, x)| i == 0 && x.is_nan()));
 
     (input[7], input[9000], input[9001], input[19_999]) = (2.0, -1.0, 2.0, -1.0);
     let (min, max, arg_min, arg_max, total) = extremes.apply(device, &input)?;

@@ -3,11 +3,12 @@
 use crate::samples::{assert_same, for_each_input};
 use gpu_ops::Error;
 use gpu_ops::prelude::*;
-use gpu_ops::stages::{Count, Filter, Max, Plus, Scan, Total, With};
+use gpu_ops::stages::{Count, Filter, Max, Moments, Plus, Scan, Spread, Total, With};
 use gpu_ops_suite::{Outcome, on_both_back_ends};
 
 on_both_back_ends!(
     a_result_is_a_later_argument,
+    moments_standardise_their_input,
     a_filter_decides_later_lengths,
     a_count_cuts_a_buffer,
     filtered_buffers_zip_if_equally_long,
@@ -22,6 +23,17 @@ fn a_result_is_a_later_argument(device: &Device) -> Outcome {
         assert_same(&gaps.run(input)?.to_vec()?, host.iter().map(|x| largest.unwrap() - x));
         Ok(())
     })
+}
+
+fn moments_standardise_their_input(device: &Device) -> Outcome {
+    let (moments, xs) = (pipeline![|x: f64| x, Moments], device.upload(&[8.0, 12.0])?);
+    let spread = moments.run(&xs)?;
+    let scores = pipeline![With(spread), |x: f64, s: Spread| (x - s.mean()) / s.variance().sqrt()];
+    assert_eq!(scores.run(&xs)?.to_vec()?, [-1.0, 1.0]);
+    for values in [[f64::INFINITY, 1.0], [1.0, f64::INFINITY]] {
+        assert!(moments.apply(device, &values)?.mean().is_nan());
+    }
+    Ok(())
 }
 
 fn a_filter_decides_later_lengths(device: &Device) -> Outcome {

@@ -37,6 +37,7 @@ pub struct Linspace<T> {
 #[gpu_operator]
 impl<T: Float> Linspace<T> {
     /// `len` points, of which the first is exactly `start` and, if there are more, the last `end`.
+    /// Their difference must be finite as an `f64`.
     #[gpu(host)]
     pub fn new(start: T, end: T, len: usize) -> Self {
         let (last, steps) = if len > 1 { (end, (len - 1) as f64) } else { (start, 1.0) };

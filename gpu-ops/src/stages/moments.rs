@@ -4,36 +4,40 @@ use super::summary::OrDefault;
 use super::{ReduceThen, Then};
 use crate::{Float, gpu, gpu_operator};
 
-/// The count, mean and variance of some numbers: the result of [`Moments`].
+pub use spread::Spread;
+
 #[gpu]
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Spread {
-    /// Exact up to 2^53, and saves a conversion at every merge.
-    count: f64,
-    mean: f64,
-    /// The sum of the squared distances from the mean.
-    squares: f64,
-}
-
-impl Spread {
-    /// How many numbers there were.
-    pub fn count(&self) -> u64 {
-        self.count as u64
+mod spread {
+    /// The count, mean and variance of some numbers: the result of [`Moments`].
+    #[derive(Clone, Copy, Debug, Default, PartialEq)]
+    pub struct Spread {
+        /// Exact up to 2^53, and saves a conversion at every merge.
+        pub(super) count: f64,
+        pub(super) mean: f64,
+        /// The sum of the squared distances from the mean.
+        pub(super) squares: f64,
     }
 
-    /// Their mean, or NaN if there were none.
-    pub fn mean(&self) -> f64 {
-        if self.count == 0.0 { f64::NAN } else { self.mean }
-    }
+    impl Spread {
+        /// How many numbers there were.
+        pub fn count(&self) -> u64 {
+            self.count as u64
+        }
 
-    /// The mean of their squared distances from the mean, or NaN if there were none.
-    pub fn variance(&self) -> f64 {
-        self.squares / self.count
-    }
+        /// Their mean, or NaN if there were none, or one was not finite.
+        pub fn mean(&self) -> f64 {
+            if self.count == 0.0 || self.squares.is_nan() { f64::NAN } else { self.mean }
+        }
 
-    /// The unbiased estimate of the variance that they were drawn from, or NaN for fewer than two.
-    pub fn sample_variance(&self) -> f64 {
-        self.squares / (self.count - 1.0).max(0.0)
+        /// The mean of their squared distances from the mean, or NaN if there were none.
+        pub fn variance(&self) -> f64 {
+            self.squares / self.count
+        }
+
+        /// The unbiased estimate of the variance that they were drawn from, or NaN for fewer than two.
+        pub fn sample_variance(&self) -> f64 {
+            self.squares / (self.count - 1.0).max(0.0)
+        }
     }
 }
 

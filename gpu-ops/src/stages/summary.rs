@@ -25,22 +25,22 @@ pub fn one<T>(_element: T) -> u64 {
     1
 }
 
-/// Whether `b` takes the place of `a`: if it `beats` it, or if `a` is NaN.
+/// Whether `b` takes the place of the value before it: unless that `holds` its own, or `b` is NaN.
 #[gpu]
-fn replaces<T: PartialOrd>(a: &T, beats: bool) -> bool {
+fn replaces<T: PartialOrd>(b: &T, holds: bool) -> bool {
     #[allow(clippy::eq_op, reason = "only NaN differs from itself")]
-    let is_nan = *a != *a;
-    beats || is_nan
+    let is_number = *b == *b;
+    !holds && is_number
 }
 
 #[gpu_operator]
 pub fn lesser<T: PartialOrd>(a: T, b: T) -> T {
-    if replaces(&a, b < a) { b } else { a }
+    if replaces(&b, a <= b) { b } else { a }
 }
 
 #[gpu_operator]
 pub fn greater<T: PartialOrd>(a: T, b: T) -> T {
-    if replaces(&a, b > a) { b } else { a }
+    if replaces(&b, a >= b) { b } else { a }
 }
 
 #[gpu_operator]
@@ -50,12 +50,12 @@ pub fn placed<T>(x: T, #[index] position: u64) -> (u64, T) {
 
 #[gpu_operator]
 pub fn lesser_placed<T: PartialOrd>(a: (u64, T), b: (u64, T)) -> (u64, T) {
-    if replaces(&a.1, b.1 < a.1) { b } else { a }
+    if replaces(&b.1, a.1 <= b.1) { b } else { a }
 }
 
 #[gpu_operator]
 pub fn greater_placed<T: PartialOrd>(a: (u64, T), b: (u64, T)) -> (u64, T) {
-    if replaces(&a.1, b.1 > a.1) { b } else { a }
+    if replaces(&b.1, a.1 >= b.1) { b } else { a }
 }
 
 #[gpu_operator]
