@@ -91,7 +91,8 @@ pub struct Fault {
     pub file: String,
     /// The line in that file.
     pub line: u32,
-    /// The lowest position in the pipeline's input at which an operator panicked.
+    /// The lowest position in the pipeline's input at which an operator panicked. Where the sum of
+    /// a scatter-add overflows, it is the cell.
     pub index: u64,
 }
 

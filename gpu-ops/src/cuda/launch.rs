@@ -1,4 +1,4 @@
-//! Queues one run. Into given buffers, it touches no heap.
+//! Queues one run. For a map into given buffers, it touches no heap.
 
 use super::driver::Checked;
 use super::ledger::Ledger;
@@ -49,6 +49,9 @@ impl Queue {
         self.ticket
     }
 }
+
+/// Larger scratch goes back to the pool after its launch, where buffers can have it.
+const MOST_KEPT: u64 = 1 << 30;
 
 /// Scratch memory, which grows to the most that a launch has needed.
 #[derive(Default)]
@@ -135,6 +138,9 @@ impl Gpu {
             unsafe { queue_kernel(stream, function, *grid, module.overlaps, &mut arguments) }?;
         }
         ledger.enter(run, module.can_fail);
+        if queue.zeroed.size > MOST_KEPT {
+            queue.zeroed.release(&self.stream);
+        }
         Ok(())
     }
 }
