@@ -97,9 +97,22 @@ template <usize K, class T, usize N> GPU_FN Array<T, K>& sub_array(Array<T, N> c
   return *reinterpret_cast<Array<T, K>*>(const_cast<T*>(array.at + (K ? start : 0)));
 }
 
+template <class T> using Arithmetic = Either<is_float<T>, T, Wrapping<T>>;
+
+template <class T> GPU_FN T wrapped(Arithmetic<T> result) {
+#ifdef __CUDACC__
+  // ptxas (13.0, sm_90) takes `neg.s16` of -32768 to be positive. This keeps the optimiser from
+  // narrowing any operation to 16 bits, and so from ever writing that instruction.
+  if constexpr (sizeof(T) == 2) asm("" : "+r"(result));
+#endif
+  return T(result);
+}
+
 // Rust's `as`: floats saturate, and NaN becomes zero.
 template <class To, class From> GPU_FN To cast(From x) {
-  if constexpr (!is_float<From> || is_float<To>) {
+  if constexpr (is_int<From> && sizeof(From) > 2 && sizeof(To) == 2) {
+    return wrapped<To>(u32(x));
+  } else if constexpr (!is_float<From> || is_float<To>) {
     return To(x);
 #ifdef __CUDACC__
   } else if constexpr (sizeof(To) == 1 && sizeof(From) == 4) {
@@ -160,17 +173,6 @@ GPU_FN void out_of_bounds(Context& cx, usize index, usize len) {
 }
 
 // ---- Integers. Generic code brings floats here too. ----
-
-template <class T> using Arithmetic = Either<is_float<T>, T, Wrapping<T>>;
-
-template <class T> GPU_FN T wrapped(Arithmetic<T> result) {
-#ifdef __CUDACC__
-  // ptxas (13.0, sm_90) takes `neg.s16` of -32768 to be positive. This keeps the optimiser from
-  // narrowing any operation to 16 bits, and so from ever writing that instruction.
-  if constexpr (sizeof(T) == 2) asm("" : "+r"(result));
-#endif
-  return T(result);
-}
 
 template <class T> GPU_FN T wrapping_add(T a, T b) { return wrapped<T>(Arithmetic<T>(a) + Arithmetic<T>(b)); }
 template <class T> GPU_FN T wrapping_sub(T a, T b) { return wrapped<T>(Arithmetic<T>(a) - Arithmetic<T>(b)); }
