@@ -35,6 +35,12 @@ pub const fn literal<GpuInfers, T: Literal<RustInfers = GpuInfers>>(literal: T) 
     literal
 }
 
+/// Each `#[gpu]` type has an impl, which conflicts with this one if it has a `Drop` anywhere.
+pub trait GpuCodeRunsNoDestructors {}
+
+#[allow(drop_bounds, reason = "it is the impl that matters; a `Vec` field is fine")]
+impl<T: Drop> GpuCodeRunsNoDestructors for T {}
+
 /// The struct or enum that the translator knows by `ID`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not the type that the GPU would use for this name",

@@ -70,7 +70,11 @@ pub(super) fn implement(translator: &Translator, name: Name, syntax: &syn::Item)
     };
     let (own, mut out) = (
         Ty::Con(Head::Adt(name), item.params()),
-        quote!(#[diagnostic::do_not_recommend] impl #params #private::guard::Annotated<#id> for #ty #own_bounds {}),
+        quote! {
+            #[diagnostic::do_not_recommend]
+            impl #params #private::guard::Annotated<#id> for #ty #own_bounds {}
+            impl #params #private::guard::GpuCodeRunsNoDestructors for #ty #own_bounds {}
+        },
     );
     if !is_value(translator, &own) {
         return out;
