@@ -107,7 +107,7 @@ mod grid {
                 let last = self.shape[axis].wrapping_sub(1);
                 let low = at[axis].cast::<usize>().min(last);
                 let beyond = (at[axis] - low.cast()).clamp(F::ZERO, F::ONE);
-                let beyond = if low < last { beyond } else { F::ZERO };
+                let beyond = if low < last || beyond.is_nan() { beyond } else { F::ZERO };
                 ends[axis] = [low, low.wrapping_add(1).min(last)];
                 weights[axis] = [F::ONE - beyond, beyond];
             }
@@ -118,11 +118,13 @@ mod grid {
                     index[axis] = ends[axis][side];
                     weight *= weights[axis][side];
                 }
-                *self.element(self.position(index)) * weight
+                (*self.element(self.position(index)) * weight, weight)
             };
-            let mut sum = corner(0);
+            let mut sum = corner(0).0;
             for sides in 1..1 << RANK {
-                sum = sum + corner(sides);
+                let (share, weight) = corner(sides);
+                // Zero times an infinite neighbour would be NaN.
+                sum = if weight == F::ZERO { sum } else { sum + share };
             }
             sum
         }

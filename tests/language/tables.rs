@@ -150,6 +150,9 @@ fn interpolation<T: Float>(device: &Device) -> Outcome {
 }
 
 fn tables_interpolate_and_hold_their_edges(device: &Device) -> Outcome {
+    let wall = Table::upload(device, &[1.0, f32::INFINITY], [2])?;
+    let potential = pipeline![|x: f32, #[param] wall: &Table<f32>| wall.interpolate([x])];
+    assert_eq!(potential.apply(device, &[0.0, 0.5, 5.0])?, [1.0, f32::INFINITY, f32::INFINITY]);
     interpolation::<f32>(device)?;
     interpolation::<f64>(device)
 }

@@ -448,6 +448,7 @@ pub fn closure_stage(
     );
     let args = own.split_for_impl().1;
     let (ty, host) = (quote!(#ident #args), for_rustc(item.clone()));
+    let traits = conveniences(&shape, &own, ident);
     let device_impl =
         shape.device_impl(generics, &ty, &turbofish(quote!(#name), generics), "closure");
 
@@ -469,7 +470,7 @@ pub fn closure_stage(
         unsafe { ::gpu_ops::__private::Closure::<_, #input, _>::new(params, call) }
     });
     Ok(ClosureStage {
-        host: quote!(#[derive(Clone, Copy)] #host),
+        host: quote!(#host #traits),
         device: vec![item, Item::Fn(function), device_impl],
         value,
     })
