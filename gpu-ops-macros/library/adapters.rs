@@ -10,15 +10,15 @@
 #[derive(Clone)] struct StepBy<I> { inner: I, gap: usize, is_first: bool }
 #[derive(Clone)] struct Map<I, F> { inner: I, f: F }
 #[derive(Clone)] struct Filter<I, F> { inner: I, f: F }
-struct FilterMap<I, F> { inner: I, f: F }
-struct MapWhile<I, F> { inner: I, f: F }
-struct TakeWhile<I, F> { inner: I, f: F, done: bool }
-struct SkipWhile<I, F> { inner: I, f: F, done: bool }
-struct Scan<I, S, F> { inner: I, state: S, f: F }
-struct Fuse<I>(Option<I>);
-struct Cycle<I> { start: I, inner: I }
-struct Peekable<I, T> { inner: I, peeked: Option<Option<T>> }
-struct Flatten<I, J> { outer: Fuse<I>, inner: Option<J> }
+#[derive(Clone)] struct FilterMap<I, F> { inner: I, f: F }
+#[derive(Clone)] struct MapWhile<I, F> { inner: I, f: F }
+#[derive(Clone)] struct TakeWhile<I, F> { inner: I, f: F, done: bool }
+#[derive(Clone)] struct SkipWhile<I, F> { inner: I, f: F, done: bool }
+#[derive(Clone)] struct Scan<I, S, F> { inner: I, state: S, f: F }
+#[derive(Clone)] struct Fuse<I>(Option<I>);
+#[derive(Clone)] struct Cycle<I> { start: I, inner: I }
+#[derive(Clone)] struct Peekable<I, T> { inner: I, peeked: Option<Option<T>> }
+#[derive(Clone)] struct Flatten<I, J> { outer: Fuse<I>, inner: Option<J> }
 
 impl<I: DoubleEndedIterator> Iterator for Rev<I> {
     type Item = I::Item;
@@ -99,7 +99,10 @@ impl<I> StepBy<I> {
 
 impl<A: Iterator, B: Iterator> Iterator for Zip<A, B> {
     type Item = (A::Item, B::Item);
-    fn next(&mut self) -> Option<Self::Item> { Some((self.0.next()?, self.1.next()?)) }
+    // Like std, it takes no item from the left that it knows to have no partner.
+    fn next(&mut self) -> Option<Self::Item> {
+        if Self::ACCESS != UNCOUNTED && self.1.counted_len() == 0 { None } else { Some((self.0.next()?, self.1.next()?)) }
+    }
     const ACCESS: u8 = cut_short(if A::ACCESS < B::ACCESS { A::ACCESS } else { B::ACCESS });
     fn counted_len(&self) -> usize { self.0.counted_len().min(self.1.counted_len()) }
     fn counted_at(&mut self, i: usize) -> Self::Item { (self.0.counted_at(i), self.1.counted_at(i)) }

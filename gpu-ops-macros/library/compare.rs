@@ -143,3 +143,5 @@ each! { [Fields DEFAULTS Bounds]
     impl<Fields> Clone for (Fields) {}
     impl<Bounds> Default for (Fields) { fn default() -> Self { (DEFAULTS) } }
 }
+
+each! { [More] [E] [{E, F}] [{E, F, G}] [{E, F, G, H}] => impl<A, B, C, D, More> Clone for (A, B, C, D, More) {} }

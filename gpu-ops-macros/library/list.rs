@@ -13,6 +13,8 @@ impl<T> Vec<T> {
     fn as_slice(&self) -> &[T] { if self.is_near() { part(&self.near, 0, self.len) } else { global_slice(self.far, self.len) } }
 }
 
+impl<T> Default for Vec<T> { fn default() -> Self { Vec { len: 0, far: 0, near: blank() } } }
+impl<T: PartialEq> PartialEq for Vec<T> { fn eq(&self, other: &Self) -> bool { self.as_slice() == other.as_slice() } }
 impl<T> Deref for Vec<T> { type Target = [T]; fn deref(&self) -> &[T] { self.as_slice() } }
 impl<T> Index<usize> for Vec<T> { type Output = T; fn index(&self, i: usize) -> &T { &self.as_slice()[i] } }
 impl<T> IntoIterator for &Vec<T> { type Item = &T; type IntoIter = Iter<T>; fn into_iter(self) -> Iter<T> { self.iter() } }

@@ -168,3 +168,22 @@ fn short_lists_run_emulated() {
     ];
     assert_eq!(gpu_ops_suite::emulate(&[parts], &[1.0_f32, 2.0]), [Ok(-3.0), Ok(3.5)]);
 }
+
+#[gpu_operator]
+#[derive(Clone, Default, PartialEq)]
+struct Weights {
+    of: Vec<f32>,
+}
+
+#[gpu_operator]
+impl Weights {
+    fn apply(&self, x: f32) -> f32 {
+        if *self == Self::default() { -x } else { x * self.of[0] }
+    }
+}
+
+#[test]
+fn an_operator_with_a_list_has_its_derives() {
+    let run = |of| gpu_ops_suite::emulate(&Weights { of }, &[3.0_f32]);
+    assert_eq!((run(vec![]), run(vec![2.0])), (vec![Ok(-3.0)], vec![Ok(6.0)]));
+}

@@ -27,6 +27,9 @@ mod code {
             (zero > 0 && [1][zero - 1] > 0).into(),
             (wide >> 64) as i64 & 0xff,
         ];
+        // The fourth index would be out of bounds, and `zip` does not reach it.
+        let short = [one; 3];
+        assert!((0..zero + 5).map(|i| short[i]).zip(&short).all(|(a, b)| a == *b));
         assert_eq!(results, [0, -1, 1, -4, 255, 0, 0, 2, 0, 0xf6]);
         results
     }
