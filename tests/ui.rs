@@ -1,5 +1,6 @@
 //! Misuse, and the message that each case gets. `TRYBUILD=overwrite` accepts new messages, and
-//! `cargo test --test ui -- ui trybuild=pipelines/` runs one topic.
+//! `cargo test --test ui -- ui trybuild=pipelines/` runs one topic. A new case renumbers the others'
+//! crates, and so changes the type ids in a few messages.
 
 #[test]
 fn ui() {
