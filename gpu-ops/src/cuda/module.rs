@@ -45,8 +45,7 @@ impl Module {
             reason: format!("{why}, and compiling one failed: {error}"),
         };
         let text = kernel.cuda(&source);
-        let image =
-            Nvrtc::find().and_then(|nvrtc| nvrtc.compile(&text, nvrtc.best_arch(gpu.arch)?));
+        let image = Nvrtc::find().and_then(|nvrtc| nvrtc.compile_for(&text, gpu.arch));
         let image = image.map_err(|error| no_kernel(&error))?;
         let bytes = if image.arch.runs_on(gpu.arch) { &image.cubin } else { image.ptx.as_bytes() };
         let code = Code { bytes, arch: image.arch, can_fail: image.can_fail() };

@@ -85,9 +85,15 @@ impl Nvrtc {
         &self.path
     }
 
-    /// The newest architecture, up to `gpu`, that this NVRTC knows; for an older GPU, `gpu`.
-    pub fn best_arch(&self, gpu: Arch) -> Result<Arch, Error> {
-        Ok(self.library()?.archs().into_iter().filter(|&arch| arch <= gpu).max().unwrap_or(gpu))
+    /// Compiles `text` for the newest architecture, up to `gpu`, that this NVRTC knows.
+    pub fn compile_for(&self, text: &str, gpu: Arch) -> Result<Image, Error> {
+        // Asking NVRTC what it knows would load it, which takes longer than all of a hit.
+        if let Some(image) = Cache::of_user().and_then(|cache| cache.get(self.key(text, gpu), gpu))
+        {
+            return Ok(image);
+        }
+        let known = self.library()?.archs().into_iter().filter(|&arch| arch <= gpu).max();
+        self.compile(text, known.unwrap_or(gpu))
     }
 
     /// Compiles `text`, unless the disk cache has the result.
