@@ -34,7 +34,9 @@ struct Launch {
 
 // The operators' values, or their address if they are too large to come with the launch.
 struct Parameters {
-  alignas(PARAMETERS_IN_MEMORY ? 8 : PARAMETER_ALIGN) u8 bytes[PARAMETERS_IN_MEMORY ? 8 : PARAMETER_SIZE];
+  alignas(PARAMETERS_IN_MEMORY
+              ? 8
+              : PARAMETER_ALIGN) u8 bytes[PARAMETERS_IN_MEMORY ? 8 : PARAMETER_SIZE];
 };
 
 // Each warp's staging area, then the bins.
@@ -94,7 +96,8 @@ struct Warp {
 template <class T, u32 OFFSET> struct Parameter {
   static GPU_FN const T& of(const Block& block) {
     const u8* bytes = block.parameters.bytes;
-    if constexpr (PARAMETERS_IN_MEMORY) bytes = global_slice<u8>(*reinterpret_cast<const usize*>(bytes), 0).at;
+    if constexpr (PARAMETERS_IN_MEMORY)
+      bytes = global_slice<u8>(*reinterpret_cast<const usize*>(bytes), 0).at;
 #ifdef GPU_TABLES_THROUGH_CACHE
     // The constant bank has a generic address too. Hiding where this one leads makes loads use it.
     if constexpr (sizeof(T) > 16) asm("" : "+l"(bytes));

@@ -69,8 +69,15 @@ template <class T> struct Staging {
       uint4& to = at<uint4>(16 * lane_id(), 512 * k);
 #if __CUDA_ARCH__ >= 800
       const u32 address = __cvta_generic_to_shared(&to);
-      asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(address), "l"(words + 32 * k)
-                   : "memory");
+      const uint4* word = words + 32 * k;
+      // Wider fetches into L2 gain 1%, but lose 6% on top of a prefetch.
+      if constexpr (PREFETCH == 0) {
+        asm volatile("cp.async.cg.shared.global.L2::256B [%0], [%1], 16;" ::"r"(address), "l"(word)
+                     : "memory");
+      } else {
+        asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(address), "l"(word)
+                     : "memory");
+      }
 #else
       to = words[32 * k];
 #endif

@@ -25,6 +25,10 @@ pub(crate) const MOST_STAGED_BYTES: usize = 256;
 /// The most that a block moves through shared memory at once, so that it fits on every GPU.
 const MOST_BLOCK_BYTES: usize = 32 * 1024;
 
+/// A thread fetches larger parameters once for all its items, so it should have many. A polynomial
+/// of 64 coefficients takes 745 us with 16 items, and 849 with 4.
+const MOST_PARAMETERS_KEPT: usize = 128;
+
 // Times are in microseconds, for 1 GiB of floats on an H100.
 
 /// One access for each thread: 713, and 718 with no prefetch or one of 4 MiB. The prefetch also
@@ -33,17 +37,14 @@ const MAP: Tuned = Tuned { run: 16, threads: 256, most_items: 16, resident: 1, p
 /// Staging costs each warp the same few hundred instructions, however much it moves. Bytes at odd
 /// offsets take 799 with 16 to a thread.
 const STAGED_MAP: Tuned = Tuned { run: 64, threads: 128, most_items: 32, ..MAP };
-/// 350 to 366, from card to card. With 16 bytes to a thread, 383. One block covers a small input.
-const REDUCE: Tuned =
-    Tuned { run: 64, threads: 256, most_items: 32, resident: 4, prefetch: 1 << 20 };
+/// 354; 362 with a prefetch, and 383 with 16 bytes to a thread. One block covers a small input.
+const REDUCE: Tuned = Tuned { run: 64, threads: 256, most_items: 32, resident: 4, prefetch: 0 };
+/// 256 bins: 353; 387 with 8 items. Their blocks drift apart, so a prefetch is evicted unused: 508.
+const BINS: Tuned = Tuned { threads: 512, resident: 2, ..REDUCE };
 /// A store and three reductions: 729; 740 with no prefetch, and 744 with 256 threads.
-const STORE_AND_REDUCE: Tuned = Tuned { threads: 512, resident: 2, prefetch: 2 << 20, ..REDUCE };
-/// Bins beside other sinks. Their blocks drift apart, so a prefetch would be evicted unused: 508.
-const BINS: Tuned = Tuned { prefetch: 0, ..STORE_AND_REDUCE };
-/// Counting alone needs few registers. 256 bins: 380 on a card where `BINS` takes 409.
-const COUNT: Tuned = Tuned { run: 32, most_items: 16, resident: 3, ..BINS };
+const STORE_AND_REDUCE: Tuned = Tuned { prefetch: 2 << 20, ..BINS };
 /// Atomics set the pace. For a quarter of that input and 2^20 bins: 793, and 825 with 8 items.
-const SCATTER: Tuned = Tuned { most_items: 4, ..COUNT };
+const SCATTER: Tuned = Tuned { most_items: 4, resident: 3, ..BINS };
 /// A scan: 724; 753 with 16 items, 748 with a prefetch of 6 MiB, and over 820 with none. A filter:
 /// 535; 594 with 16 items.
 const LOOK_BACK: Tuned =
@@ -85,12 +86,12 @@ impl Shape {
         } else if any_sink(|terminal| matches!(terminal, Terminal::ScatterAdd { .. })) {
             if plan.sinks.len() == 1 { SCATTER } else { BINS }
         } else if any_sink(|terminal| matches!(terminal, Terminal::Count)) {
-            if plan.sinks.len() == 1 { COUNT } else { BINS }
+            BINS
         } else if reduces {
             if written.is_empty() { REDUCE } else { STORE_AND_REDUCE }
         } else if buffers.iter().any(|element| element.align == 1 && element.size > 96) {
             BYTES
-        } else if widest > 1 && widest <= 16 && widest.is_power_of_two() {
+        } else if matches!(widest, 2 | 4 | 8 | 16) && plan.parameters.size <= MOST_PARAMETERS_KEPT {
             MAP
         } else {
             STAGED_MAP
