@@ -46,7 +46,7 @@ fn run(path: Option<String>) -> Result<(), Box<dyn Error>> {
     let read =
         |path: &str| std::fs::read_to_string(path).map_err(|error| format!("{path}: {error}"));
     let recipe = match path {
-        Some(path) if path.ends_with(".json") => Recipe::from_json(&read(&path)?)?,
+        Some(path) if path.to_lowercase().ends_with(".json") => Recipe::from_json(&read(&path)?)?,
         Some(path) => Recipe::from_toml(&read(&path)?)?,
         None => Recipe::from_toml(include_str!("pipeline.toml"))?,
     };

@@ -286,3 +286,32 @@ fn each_mistake_names_its_stage_and_cause() {
     let unknown = factory::create::<Part>("endcap", ()).map(drop).unwrap_err().to_string();
     assert_eq!(unknown, "`endcap`: there is no variant `endcap`; the nearest is `end_cap`");
 }
+
+#[gpu_operator(register)]
+fn capped(x: f64, #[param] limit: Option<f64>) -> f64 {
+    x.min(limit.unwrap_or(x))
+}
+
+#[test]
+fn values_survive_both_formats() -> Outcome {
+    for limit in [None, Some(0.451_753_951_452_625_65)] {
+        let recipe = Recipe::new().then("capped", BTreeMap::from([("limit", limit)]))?;
+        for read in [Recipe::from_toml(&recipe.to_toml()?)?, Recipe::from_json(&recipe.to_json()?)?]
+        {
+            let results = read.build::<f64>()?.apply::<f64>(&Device::cpu(), &[9.0])?;
+            assert_eq!(results, [limit.unwrap_or(9.0)]);
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn files_are_read_as_people_write_them() -> Outcome {
+    let marked = Recipe::from_json("\u{feff}{\"stages\": [\r\n{\"store\": {}}]}")?;
+    assert_eq!(marked.build::<f32>()?.apply::<f32>(&Device::cpu(), &[2.0])?, [2.0]);
+    let repeated = Recipe::from_json(r#"{"stages": [{"abs": {}, "abs": {}}]}"#);
+    assert!(repeated.unwrap_err().to_string().contains("the key `abs` is repeated"));
+    let titled = Recipe::from_toml("title = 'x'\nstages = ['abs']");
+    assert!(titled.unwrap_err().to_string().contains("and nothing else"));
+    Ok(())
+}

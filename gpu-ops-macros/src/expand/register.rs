@@ -8,6 +8,9 @@ use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{Error, GenericArgument, Item, Member, PathArguments, Result, Type, parse_quote};
 
+const KEYWORDS: [&str; 7] =
+    ["filter", "filter_map", "scan", "exclusive_scan", "reduce", "store", "sinks"];
+
 /// `items` are those to be translated, among which is the `Operator` impl of each operator.
 pub(super) fn registrations(items: &[Item]) -> TokenStream {
     let each = items.iter().filter_map(|item| match item {
@@ -49,6 +52,12 @@ fn of_struct(item: &syn::ItemStruct, types: Vec<Type>, items: &[Item]) -> Result
     };
     let doc = summary(&item.attrs).lines().map(str::trim).collect::<Vec<_>>().join(" ");
     let (ty, name) = (&operator.self_ty, snake_case(&name));
+    if KEYWORDS.contains(&&*name) {
+        let message = format!(
+            "in a recipe `{name}` is a keyword, so it cannot name an operator\nhelp: rename this one"
+        );
+        return Err(Error::new_spanned(&item.ident, message));
+    }
     let entries = types.iter().map(|choice| {
         quote!(const _: () = { #(type #parameters = #choice;)* ::gpu_ops::__register!(#ty, #input, #name, #doc); };)
     });

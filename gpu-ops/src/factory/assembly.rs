@@ -89,8 +89,12 @@ impl Assembly {
         let keywords: Vec<_> = ROLES.iter().map(|role| role.0).chain(["store", "sinks"]).collect();
         if name == "store" {
             let own = self.store.filter(|store| store.element == stream.element);
-            let form = own.or_else(|| registry::store(stream)).filter(|_| *given == Value::Unit);
-            return (form.ok_or_else(|| unstorable(given, stream))?.make)(&request);
+            let form = own.or_else(|| registry::store(stream));
+            if *given != Value::Unit && *given != Value::Map([].into()) {
+                return Err("it takes no parameters".to_owned());
+            }
+            let unstorable = || format!("a buffer cannot hold `{}`", (stream.name)());
+            return (form.ok_or_else(unstorable)?.make)(&request);
         }
         let Some(&(_, role)) = ROLES.iter().find(|role| role.0 == name) else {
             return (registry::find(name, Role::Plain, stream, &keywords)?.make)(&request);
@@ -101,14 +105,6 @@ impl Assembly {
         let made = registry::find(name, role, stream, &[])
             .and_then(|form| (form.make)(&Request { parameters, first, ..request }));
         made.map_err(|reason| format!("in `{}`, {reason}", name.escape_debug()))
-    }
-}
-
-fn unstorable(given: &Value, stream: Stream) -> String {
-    if *given == Value::Unit {
-        format!("a buffer cannot hold `{}`", (stream.name)())
-    } else {
-        "it takes no parameters".to_owned()
     }
 }
 

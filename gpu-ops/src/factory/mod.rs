@@ -9,6 +9,7 @@ mod parameters;
 mod recipe;
 mod registry;
 mod stock;
+mod unique;
 
 pub use parameters::{ByName, Configurable, Parameter, create};
 pub use recipe::Recipe;

@@ -71,10 +71,13 @@ pub fn create<E: ByName>(name: &str, parameters: impl Serialize) -> Result<E> {
 pub struct Parameters<'a>(&'a BTreeMap<Value, Value>);
 
 impl Parameters<'_> {
-    /// The value of a parameter.
+    /// The value of a parameter. An absent `Option` is `None`, which TOML cannot write.
     pub fn get<T: DeserializeOwned>(&self, name: &str) -> Outcome<T> {
-        let value = self.0.get(&Value::String(name.to_owned()));
-        parse(name, value.ok_or_else(|| format!("the parameter `{name}` is missing"))?)
+        match self.0.get(&Value::String(name.to_owned())) {
+            Some(value) => parse(name, value),
+            None => parse(name, &Value::Option(None))
+                .map_err(|_| format!("the parameter `{name}` is missing")),
+        }
     }
 
     /// The same for an array, which serde itself reads only up to 32 elements.
@@ -97,7 +100,8 @@ pub fn parse<T: DeserializeOwned>(name: &str, value: &Value) -> Outcome<T> {
 pub fn unknown(thing: &str, name: &str, known: &[&str]) -> String {
     // Comparing takes the product of the lengths, and the name may be any text.
     let name: String = name.chars().take(100).collect();
-    let nearest = known.iter().min_by_key(|known| (strsim::osa_distance(&name, known), **known));
+    let lower = name.to_lowercase();
+    let nearest = known.iter().min_by_key(|known| (strsim::osa_distance(&lower, known), **known));
     let hint =
         nearest.map_or("it has none".to_owned(), |nearest| format!("the nearest is `{nearest}`"));
     format!("there is no {thing} `{}`; {hint}", name.escape_debug())

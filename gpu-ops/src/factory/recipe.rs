@@ -1,6 +1,7 @@
 //! A pipeline as data.
 
 use super::assembly::Assembly;
+use super::unique::UniqueKeys;
 use super::{ByName, Outcome};
 use crate::pipeline::{Load, Storable};
 use crate::{DynPipeline, Error, Result};
@@ -46,12 +47,16 @@ impl Recipe {
 
     /// Reads an object whose only key is `stages`.
     pub fn from_json(text: &str) -> Result<Self> {
+        let text = text.trim_start_matches('\u{feff}');
+        serde_json::from_str::<UniqueKeys>(text).map_err(unreadable)?;
         Self::from_document(serde_json::from_str(text).map_err(unreadable)?)
     }
 
-    fn from_document(mut document: BTreeMap<String, Self>) -> Result<Self> {
-        let recipe = document.remove("stages").filter(|_| document.is_empty());
-        recipe.ok_or_else(|| unreadable("it must have `stages`, a list, and nothing else"))
+    fn from_document(mut document: BTreeMap<String, Value>) -> Result<Self> {
+        match document.remove("stages") {
+            Some(Value::Seq(stages)) if document.is_empty() => Ok(Self(stages)),
+            _ => Err(unreadable("it must have `stages`, a list, and nothing else")),
+        }
     }
 
     /// The document that [`from_toml`](Self::from_toml) reads.
