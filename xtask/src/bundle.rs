@@ -19,7 +19,10 @@ pub fn fill() -> Result {
     tests.env("GPU_OPS_ARCH", &arch).args(["--no-run", "--all-features", "--test", "*"]);
     for (name, file) in executables(&mut tests, &[])? {
         if !NEED_THE_SOURCES.contains(&&*name) {
-            strip(&file, &bundle.join("tests").join(name))?;
+            // Unoptimised code is large, and packs to a third.
+            let program = bundle.join("tests").join(name);
+            strip(&file, &program)?;
+            run(Command::new("gzip").arg(program))?;
         }
     }
     fs::copy(root().join("xtask/run-tests"), bundle.join("run-tests"))?;
