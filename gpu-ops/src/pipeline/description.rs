@@ -72,7 +72,7 @@ impl<'a> Program<'a> {
 
 /// A kernel that `pipeline!` compiled.
 pub struct Embedded {
-    /// As in [`Program`].
+    /// As in `Program`.
     pub id: u64,
     /// Each architecture, oldest first, with its cubin and its PTX packed by LZ4.
     pub images: &'static [(u32, &'static [u8], &'static [u8])],

@@ -8,7 +8,7 @@ pub use spread::Spread;
 
 #[gpu]
 mod spread {
-    /// The count, mean and variance of some numbers: the result of [`Moments`].
+    /// The count, mean and variance of some numbers: the result of [`Moments`](crate::stages::Moments).
     #[derive(Clone, Copy, Debug, Default, PartialEq)]
     pub struct Spread {
         /// Exact up to 2^53, and saves a conversion at every merge.
