@@ -102,16 +102,19 @@ template <class T> using Arithmetic = Either<is_float<T>, T, Wrapping<T>>;
 template <class T> GPU_FN T wrapped(Arithmetic<T> result) {
 #ifdef __CUDACC__
   // ptxas (13.0, sm_90) takes `neg.s16` of -32768 to be positive. This keeps the optimiser from
-  // narrowing any operation to 16 bits, and so from ever writing that instruction.
-  if constexpr (sizeof(T) == 2) asm("" : "+r"(result));
+  // narrowing any operation to 16 bits, in which it also does bytes, and so from writing that.
+  if constexpr (sizeof(T) <= 2) asm("" : "+r"(result));
 #endif
   return T(result);
 }
 
 // Rust's `as`: floats saturate, and NaN becomes zero.
 template <class To, class From> GPU_FN To cast(From x) {
-  if constexpr (is_int<From> && sizeof(From) > 2 && sizeof(To) == 2) {
+  if constexpr (is_int<From> && sizeof(From) > sizeof(To) && sizeof(To) <= 2) {
     return wrapped<To>(u32(x));
+  } else if constexpr (one_of<From, bool> && is_float<To>) {
+    // ptxas (13.0, sm_90) can drop the conversion when one `bool` becomes both an `f32` and an `f64`.
+    return x ? To(1) : To(0);
   } else if constexpr (!is_float<From> || is_float<To>) {
     return To(x);
 #ifdef __CUDACC__
@@ -227,19 +230,34 @@ GPU_CHECKED(shr, (Context& cx, T a, N n), (a, n), Unsigned<N>(n) >= bits_of<T> |
 
 template <class T> GPU_FN T float_rem(T a, T b) { return ::fmod(a, b); }
 
+// ptxas (13.0, sm_90) gets a 128-bit division wrong when it can see a constant dividend.
+template <bool REMAINDER, class T> GPU_LARGE_FN T divide_apart(T a, T b) { return REMAINDER ? a % b : a / b; }
+
+template <bool REMAINDER, class T> GPU_FN T divide(T a, T b) {
+#ifdef __CUDACC__
+  if constexpr (sizeof(T) == 16) {
+    u64 high = u64(u128(a) >> 64), low = u64(a);
+    asm("" : "+l"(high), "+l"(low));
+    return divide_apart<REMAINDER>(T(u128(high) << 64 | low), b);
+  }
+#endif
+  if constexpr (REMAINDER) return T(a % b);
+  else return T(a / b);
+}
+
 template <class T> GPU_FN T checked_div(Context& cx, T a, T b) {
   if constexpr (is_int<T>) {
     if (b == 0) return panic(cx, "attempt to divide by zero"), a;
     if (div_overflows(a, b)) return panic(cx, "attempt to divide with overflow"), a;
   }
-  return T(a / b);
+  return divide<false>(a, b);
 }
 
 template <class T> GPU_FN T checked_rem(Context& cx, T a, T b) {
   if constexpr (is_int<T>) {
     if (b == 0) return panic(cx, "attempt to calculate the remainder with a divisor of zero"), a;
     if (div_overflows(a, b)) return panic(cx, "attempt to calculate the remainder with overflow"), a;
-    return T(a % b);
+    return divide<true>(a, b);
   } else {
     return float_rem(a, b);
   }

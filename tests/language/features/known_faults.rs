@@ -27,6 +27,14 @@ mod code {
             (zero > 0 && [1][zero - 1] > 0).into(),
             (wide >> 64) as i64 & 0xff,
         ];
+        // What ptxas has got wrong. Only a GPU can show these.
+        let (least, yes) = ((x + 80) as i8, one > 0);
+        assert_eq!((i32::from(least.wrapping_neg()) << 8, -i32::from(least) as i8), (-32768, -128));
+        assert_eq!(
+            u64::from(f32::from(yes).to_bits()) ^ f64::from(yes).to_bits(),
+            0x3ff0_0000_3f80_0000
+        );
+        assert_eq!(0x4000_0041 % (u128::from(x) << 120 | 9), 0x4000_0041);
         // The fourth index would be out of bounds, and `zip` does not reach it.
         let short = [one; 3];
         assert!((0..zero + 5).map(|i| short[i]).zip(&short).all(|(a, b)| a == *b));
