@@ -2,7 +2,7 @@
 
 use super::Tile;
 use super::tile::keep_lowest;
-use crate::{Fault, lock};
+use crate::{Error, Fault, Result, lock};
 use rayon::prelude::*;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
@@ -40,14 +40,18 @@ impl Tiling {
     }
 
     /// A place for one value from each tile.
-    pub(crate) fn slots<T>(&self) -> Box<[OnceLock<T>]> {
-        (0..self.tiles).map(|_| OnceLock::new()).collect()
+    pub(crate) fn slots<T>(&self) -> Result<Box<[OnceLock<T>]>> {
+        let (mut slots, bytes) =
+            (Vec::new(), self.tiles as u128 * size_of::<OnceLock<T>>() as u128);
+        slots.try_reserve_exact(self.tiles).map_err(|_| Error::OutOfMemory { bytes })?;
+        slots.resize_with(self.tiles, OnceLock::new);
+        Ok(slots.into())
     }
 
     /// A running total that starts as `first`.
-    pub(crate) fn relay<T>(&self, first: T) -> Relay<T> {
+    pub(crate) fn relay<T>(&self, first: T) -> Result<Relay<T>> {
         self.relayed.store(true, Relaxed);
-        Relay { first, after: self.slots() }
+        Ok(Relay { first, after: self.slots()? })
     }
 
     /// Runs `work` on each tile, and returns the lowest fault. Tiles past a fault may be skipped.

@@ -71,7 +71,8 @@ impl AnySink for Chain {
     }
 
     fn prepare(&self, tiling: &Tiling, targets: &mut Targets) -> Result<State> {
-        let stages = self.stages.iter().map(|stage| stage.prepare(tiling)).collect();
+        let stages =
+            self.stages.iter().map(|stage| stage.prepare(tiling)).collect::<Result<_>>()?;
         let sinks = self.sinks.iter().map(|sink| sink.prepare(tiling, targets));
         Ok(Box::<States>::new((stages, sinks.collect::<Result<_>>()?)))
     }

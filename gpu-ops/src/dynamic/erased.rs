@@ -40,7 +40,7 @@ pub trait Part: Send + Sync {
 /// [`Transform`], from one [`Block`] to another.
 pub trait AnyTransform: Part {
     fn output(&self) -> Stream;
-    fn prepare(&self, tiling: &Tiling) -> State;
+    fn prepare(&self, tiling: &Tiling) -> Result<State>;
     fn transform(&self, state: &State, tile: &Tile, input: &dyn Any) -> Box<dyn Any>;
 }
 
@@ -116,8 +116,8 @@ where
         Stream::of::<Out, After>()
     }
 
-    fn prepare(&self, tiling: &Tiling) -> State {
-        Box::new(self.stage.core().prepare(tiling))
+    fn prepare(&self, tiling: &Tiling) -> Result<State> {
+        Ok(Box::new(self.stage.core().prepare(tiling)?))
     }
 
     fn transform(&self, state: &State, tile: &Tile, input: &dyn Any) -> Box<dyn Any> {

@@ -76,7 +76,7 @@ pub unsafe trait Transform<In, S: Shape = Dense>: Sync {
     fn declare(description: &mut Description);
 
     #[doc(hidden)]
-    fn prepare(&self, tiling: &Tiling) -> Self::State;
+    fn prepare(&self, tiling: &Tiling) -> Result<Self::State>;
 
     #[doc(hidden)]
     fn transform(

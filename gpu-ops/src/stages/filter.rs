@@ -3,7 +3,7 @@
 use crate::cpu::{Items, Step, Stepped, Tile, Tiling, context};
 use crate::gpu;
 use crate::pipeline::{Description, Filtered, Item, Shape, Transform};
-use crate::{Operator, Value};
+use crate::{Operator, Result, Value};
 
 /// Keeps, in order, the elements for which an operator returns `true`.
 #[gpu(builtin = "Filter")]
@@ -64,7 +64,9 @@ unsafe impl<T: Item, S: Shape, P: Operator<T, Output: Verdict> + Sync> Transform
         description.operator::<P, T>();
     }
 
-    fn prepare(&self, _: &Tiling) {}
+    fn prepare(&self, _: &Tiling) -> Result<()> {
+        Ok(())
+    }
 
     #[inline(always)]
     fn transform(&self, _: &(), tile: &Tile, input: impl Items<T>) -> impl Items<T> {
@@ -92,7 +94,9 @@ where
         description.operator::<Op, In>();
     }
 
-    fn prepare(&self, _: &Tiling) {}
+    fn prepare(&self, _: &Tiling) -> Result<()> {
+        Ok(())
+    }
 
     #[inline(always)]
     fn transform(&self, _: &(), tile: &Tile, input: impl Items<In>) -> impl Items<Self::Output> {

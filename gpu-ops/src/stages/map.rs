@@ -2,7 +2,7 @@
 
 use crate::cpu::{Items, Step, Stepped, Tile, Tiling, context};
 use crate::pipeline::{Description, Generator, Shape, Transform};
-use crate::{Operator, Stage, Value};
+use crate::{Operator, Result, Stage, Value};
 
 /// Marks an [`Operator`] as a stage. `#[gpu_operator]` implements it.
 pub trait Elementwise {}
@@ -44,7 +44,9 @@ unsafe impl<In: Value, S: Shape, Op: Operator<In> + Sync> Transform<In, S> for M
         description.operator::<Op, In>();
     }
 
-    fn prepare(&self, _: &Tiling) {}
+    fn prepare(&self, _: &Tiling) -> Result<()> {
+        Ok(())
+    }
 
     #[inline(always)]
     fn transform(&self, _: &(), tile: &Tile, input: impl Items<In>) -> impl Items<Op::Output> {

@@ -39,8 +39,8 @@ pub struct Totals<T> {
 }
 
 impl<T: Item> Totals<T> {
-    fn new(tiling: &Tiling, targets: &mut Targets) -> Self {
-        Self { of_tiles: tiling.slots(), tile_len: tiling.tile_len, result: claim(targets) }
+    fn new(tiling: &Tiling, targets: &mut Targets) -> Result<Self> {
+        Ok(Self { of_tiles: tiling.slots()?, tile_len: tiling.tile_len, result: claim(targets) })
     }
 
     #[inline(always)]
@@ -84,7 +84,7 @@ macro_rules! reduction {
             }
 
             fn prepare(&self, tiling: &Tiling, targets: &mut Targets) -> Result<Totals<T>> {
-                Ok(Totals::new(tiling, targets))
+                Totals::new(tiling, targets)
             }
 
             #[inline(always)]

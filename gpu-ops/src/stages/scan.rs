@@ -2,8 +2,8 @@
 
 use super::reduce::Combines;
 use crate::cpu::{Block, Items, Relay, Step, Stepped, Tile, Tiling, combine};
-use crate::gpu;
 use crate::pipeline::{Description, Item, Shape, Transform};
+use crate::{Result, gpu};
 use std::cell::Cell;
 
 /// Replaces each element with the combination of all up to and including it.
@@ -78,7 +78,7 @@ unsafe impl<T: Item, S: Shape, Op: Combines<T>> Transform<T, S> for Scan<Op> {
         description.operator::<Op, (T, T)>();
     }
 
-    fn prepare(&self, tiling: &Tiling) -> Self::State {
+    fn prepare(&self, tiling: &Tiling) -> Result<Self::State> {
         tiling.relay(None)
     }
 
@@ -101,7 +101,7 @@ where
         description.operator::<Op, (T, T)>();
     }
 
-    fn prepare(&self, tiling: &Tiling) -> Self::State {
+    fn prepare(&self, tiling: &Tiling) -> Result<Self::State> {
         tiling.relay(Some(self.1.value()))
     }
 

@@ -41,7 +41,8 @@ unsafe impl<T: Storable, S: Shape> Sink<T, S> for Store {
     fn prepare(&self, tiling: &Tiling, targets: &mut Targets) -> Result<Storing> {
         let mut columns = Addresses::default();
         columns[..T::COLUMNS].fill_with(|| claim(targets));
-        Ok(Storing { columns, kept: S::SPARSE.then(|| (tiling.relay(0), claim(targets))) })
+        let kept = if S::SPARSE { Some((tiling.relay(0)?, claim(targets))) } else { None };
+        Ok(Storing { columns, kept })
     }
 
     #[inline(always)]
@@ -98,7 +99,7 @@ macro_rules! stores_when_last {
 
             fn prepare(&self, tiling: &Tiling, targets: &mut Targets) -> Result<Self::State> {
                 let storing = Sink::<Out, After>::prepare(&Store, tiling, targets)?;
-                Ok((Transform::prepare(self, tiling), storing))
+                Ok((Transform::prepare(self, tiling)?, storing))
             }
 
             #[inline(always)]

@@ -49,8 +49,8 @@ where
         B::Core::declare(description);
     }
 
-    fn prepare(&self, tiling: &Tiling) -> Self::State {
-        (self.0.core().prepare(tiling), self.1.core().prepare(tiling))
+    fn prepare(&self, tiling: &Tiling) -> Result<Self::State> {
+        Ok((self.0.core().prepare(tiling)?, self.1.core().prepare(tiling)?))
     }
 
     #[inline(always)]
@@ -87,7 +87,7 @@ where
     }
 
     fn prepare(&self, tiling: &Tiling, targets: &mut Targets) -> Result<Self::State> {
-        Ok((self.0.core().prepare(tiling), self.1.core().prepare(tiling, targets)?))
+        Ok((self.0.core().prepare(tiling)?, self.1.core().prepare(tiling, targets)?))
     }
 
     #[inline(always)]

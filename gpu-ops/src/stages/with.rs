@@ -4,7 +4,7 @@ use crate::cpu::{Items, Step, Stepped, Tile, Tiling};
 use crate::data::Readable;
 use crate::encoder::Encoder;
 use crate::pipeline::{Description, Shape, Transform};
-use crate::{Scalar, Value, gpu};
+use crate::{Result, Scalar, Value, gpu};
 use gpu_ops_kernels::{Layout, Source, Type};
 
 /// Pairs each element with an earlier run's result, which the next operator gets as its second
@@ -42,8 +42,8 @@ unsafe impl<In: Value, S: Shape, T: Readable> Transform<In, S> for With<T> {
 
     fn declare(_: &mut Description) {}
 
-    fn prepare(&self, _: &Tiling) -> Paired<T> {
-        Paired(self.0.get().expect("a run starts only if what it reads has no fault"))
+    fn prepare(&self, _: &Tiling) -> Result<Paired<T>> {
+        Ok(Paired(self.0.get().expect("a run starts only if what it reads has no fault")))
     }
 
     #[inline(always)]
