@@ -131,3 +131,10 @@ pub mod __private {
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
 }
+
+/// An empty `Vec` with room for `len` elements, where `Vec::with_capacity` would abort.
+fn try_with_capacity<T>(len: usize) -> Result<Vec<T>> {
+    let (mut values, bytes) = (Vec::new(), len as u128 * size_of::<T>() as u128);
+    values.try_reserve_exact(len).map_err(|_| Error::OutOfMemory { bytes })?;
+    Ok(values)
+}

@@ -4,7 +4,7 @@ use super::{Block, Items, Tile, Tiling};
 use crate::data::host;
 use crate::pipeline::{Shape, Targets, claim};
 use crate::stages::Weight;
-use crate::{Error, Fault, Result, lock};
+use crate::{Fault, Result, lock, try_with_capacity};
 use gpu_ops_kernels::ExactSum;
 use rayon::prelude::*;
 use std::sync::Mutex;
@@ -74,9 +74,7 @@ impl<A: Accumulator> Bins<A> {
     ) -> Result<Self> {
         let count = (tiling.len / len.max(1) / 4).clamp(1, rayon::current_num_threads());
         let copy = |_| {
-            let mut bins = Vec::new();
-            let bytes = len as u128 * size_of::<A>() as u128;
-            bins.try_reserve_exact(len).map_err(|_| Error::OutOfMemory { bytes })?;
+            let mut bins = try_with_capacity(len)?;
             bins.resize(len, A::default());
             Ok(Mutex::new(bins))
         };

@@ -2,7 +2,7 @@
 
 use super::Tile;
 use super::tile::keep_lowest;
-use crate::{Error, Fault, Result, lock};
+use crate::{Fault, Result, lock, try_with_capacity};
 use rayon::prelude::*;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
@@ -41,9 +41,7 @@ impl Tiling {
 
     /// A place for one value from each tile.
     pub(crate) fn slots<T>(&self) -> Result<Box<[OnceLock<T>]>> {
-        let (mut slots, bytes) =
-            (Vec::new(), self.tiles as u128 * size_of::<OnceLock<T>>() as u128);
-        slots.try_reserve_exact(self.tiles).map_err(|_| Error::OutOfMemory { bytes })?;
+        let mut slots = try_with_capacity(self.tiles)?;
         slots.resize_with(self.tiles, OnceLock::new);
         Ok(slots.into())
     }

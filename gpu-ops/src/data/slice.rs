@@ -1,7 +1,7 @@
 //! Borrowed parts of a buffer.
 
 use super::{Memory, Scalar};
-use crate::{Element, Error, Result};
+use crate::{Element, Error, Result, try_with_capacity};
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Bound, RangeBounds};
@@ -118,9 +118,7 @@ impl<'a, T: Element> Slice<'a, T> {
     /// Downloads the elements.
     pub fn to_vec(&self) -> Result<Vec<T>> {
         let view = self.view.resolved()?;
-        let mut values = Vec::<T>::new();
-        let reserved = values.try_reserve_exact(view.capacity);
-        reserved.map_err(|_| Error::OutOfMemory { bytes: view.size() as u128 })?;
+        let mut values = try_with_capacity::<T>(view.capacity)?;
         // SAFETY: the view lies in its memory, and `values` has room for its elements, which are
         // valid since no fault was reported.
         unsafe {
