@@ -26,13 +26,23 @@ fn call_in_order<In, Op: Operator<In, Output = In>>(operators: &[Op], mut x: In,
     x
 }
 
+fn all_streams<In, Op: Operator<In>>(operators: &[Op]) -> u64 {
+    let mut sum = 0;
+    for i in 0..operators.len() {
+        sum += <Op as Operator<In>>::streams(element(operators, i));
+    }
+    sum
+}
+
 impl<In, Op: Operator<In, Output = In>, const N: usize> Operator<In> for [Op; N] {
     type Output = In;
     fn call(&self, x: In, context: &mut Context) -> In { call_in_order(self, x, context) }
+    fn streams(&self) -> u64 { all_streams::<In, Op>(self) }
 }
 
 impl<In, Op: Operator<In, Output = In>> Operator<In> for Vec<Op> {
     type Output = In;
+    fn streams(&self) -> u64 { all_streams::<In, Op>(self.as_slice()) }
     // Two loops, so that the first is known to read the constant bank.
     fn call(&self, x: In, context: &mut Context) -> In {
         if self.is_near() {

@@ -16,11 +16,13 @@ trait Int: Number + Bitwise + Ord {}
 
 pub trait Operator<In> {
     type Output;
+    const DRAWS: bool = false;
     fn call(&self, x: In, context: &mut Context) -> Self::Output;
+    fn streams(&self) -> u64 { 0 }
 }
 
 #[builtin]
-pub struct Context { index: u64, step: u64 }
+pub struct Context { index: u64, step: u64, stream: u64, in_loop: bool }
 
 pub struct PhantomData<T>;
 impl<T> Clone for PhantomData<T> {}

@@ -37,7 +37,9 @@ pub fn gpu(args: TokenStream, item: TokenStream) -> TokenStream {
 /// Makes an operator from a function, or from a struct and its `impl` with `fn apply(&self, ..)`.
 ///
 /// A function `soft_clip` also defines the type `SoftClip`, or the one that `name = ..` gives, with
-/// a field for each `#[param]` argument. An `#[index]` argument receives the element's position.
+/// a field for each `#[param]` argument. An `#[index]` argument receives the element's position,
+/// and a `#[step]` argument the step of the enclosing loop. `#[rng] rng: &mut Rng` is a generator of
+/// random numbers, and adds the field `seed`.
 /// The other arguments are the input; several make a tuple.
 ///
 /// `register` lets a config name the operator, and needs the `factory` feature. A generic operator is

@@ -33,6 +33,7 @@ library_type!(PhantomData as "std_PhantomData": std::marker::PhantomData<T>, [T]
 #[cfg(feature = "half")]
 mod halves {
     use super::*;
+    use crate::form::{Form, Kind};
 
     library_type!(f16 as "std_f16": half::f16, [], [u16], |x| [x.to_bits()]);
     library_type!(bf16 as "std_bf16": half::bf16, [], [u16], |x| [x.to_bits()]);
@@ -40,11 +41,19 @@ mod halves {
     // SAFETY: it is a transparent `u16`.
     unsafe impl crate::Element for half::f16 {
         const ANY_BITS: bool = true;
+
+        fn form() -> Form {
+            Form::new::<Self>(Kind::Float)
+        }
     }
 
     // SAFETY: likewise.
     unsafe impl crate::Element for half::bf16 {
         const ANY_BITS: bool = true;
+
+        fn form() -> Form {
+            Form::new::<Self>(Kind::BrainFloat)
+        }
     }
 }
 
@@ -52,11 +61,16 @@ mod halves {
 mod complex {
     use super::*;
     use crate::Element;
+    use crate::form::{Form, Kind};
 
     library_type!(Complex as "std_Complex": num_complex::Complex<T>, [T], [T, T], |z| [&z.re, &z.im]);
 
     // SAFETY: it is `repr(C)`, with the real part first.
     unsafe impl<T: Element> Element for num_complex::Complex<T> {
         const ANY_BITS: bool = T::ANY_BITS;
+
+        fn form() -> Form {
+            Form::new::<Self>(Kind::Complex(Box::new(T::form())))
+        }
     }
 }

@@ -45,6 +45,7 @@ mod error;
 #[cfg(feature = "factory")]
 pub mod factory;
 mod foreign;
+mod form;
 #[doc(hidden)]
 pub mod guard;
 mod list;
@@ -121,6 +122,7 @@ pub mod __private {
     pub use crate::cpu::{Items, Tile, Tiling, blame};
     pub use crate::dynamic::List;
     pub use crate::encoder::Encoder;
+    pub use crate::form::Form;
     pub use crate::guard;
     pub use crate::pipeline::{Description, Embedded, Flow, Mode, Run, Targets};
     pub use gpu_ops_kernels::{Layout, Piece, Source, Type, const_id, type_id};

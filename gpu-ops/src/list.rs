@@ -37,10 +37,11 @@ unsafe impl<T: Value> Value for Vec<T> {
 }
 
 macro_rules! in_order {
-    ($([$($generics:tt)*] $List:ty),*) => {$(
+    ($([$($generics:tt)*] $List:ty: $draws:expr),*) => {$(
         // SAFETY: the library has the same impl.
         unsafe impl<In: Value, Op: Operator<In, Output = In>, $($generics)*> Operator<In> for $List {
             type Output = In;
+            const DRAWS: bool = $draws;
 
             #[inline(always)]
             fn call(&self, mut x: In, context: &mut Context) -> In {
@@ -49,10 +50,15 @@ macro_rules! in_order {
                 }
                 x
             }
+
+            #[inline(always)]
+            fn streams(&self) -> u64 {
+                self.iter().map(Op::streams).fold(0, u64::wrapping_add)
+            }
         }
 
         impl<Op, $($generics)*> Elementwise for $List {}
     )*};
 }
 
-in_order!([] Vec<Op>, [const N: usize] [Op; N]);
+in_order!([] Vec<Op>: false, [const N: usize] [Op; N]: Op::DRAWS);

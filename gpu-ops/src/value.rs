@@ -1,6 +1,7 @@
 //! The types that exist on the device.
 
 use crate::encoder::Encoder;
+use crate::form::{Form, Kind};
 use gpu_ops_kernels::{Layout, Source, Type, const_id, type_id};
 
 /// A type that can pass between stages or be a parameter. `#[gpu]` implements it.
@@ -40,10 +41,14 @@ pub unsafe trait Value: Sized {
 pub unsafe trait Element: Value + Copy + Send + Sync + 'static {
     /// Whether every bit pattern is a valid value.
     const ANY_BITS: bool;
+
+    /// Its fields and numbers, and where they lie.
+    #[doc(hidden)]
+    fn form() -> Form;
 }
 
 macro_rules! scalars {
-    ($($ty:ident as $name:literal: $any_bits:literal, |$x:ident| $bytes:expr;)*) => {$(
+    ($($ty:ident as $name:literal: $kind:ident, $any_bits:literal, |$x:ident| $bytes:expr;)*) => {$(
         // SAFETY: `core.cuh` gives this name to a C++ scalar of the same size and meaning.
         unsafe impl Value for $ty {
             const ID: u64 = type_id($name, &[]);
@@ -63,27 +68,31 @@ macro_rules! scalars {
         // SAFETY: on 64-bit targets both sides align a scalar to its size.
         unsafe impl Element for $ty {
             const ANY_BITS: bool = $any_bits;
+
+            fn form() -> Form {
+                Form::new::<Self>(Kind::$kind)
+            }
         }
     )*};
 }
 
 scalars! {
-    u8 as "u8": true, |x| x.to_le_bytes();
-    u16 as "u16": true, |x| x.to_le_bytes();
-    u32 as "u32": true, |x| x.to_le_bytes();
-    u64 as "u64": true, |x| x.to_le_bytes();
-    u128 as "u128": true, |x| x.to_le_bytes();
-    usize as "usize": true, |x| x.to_le_bytes();
-    i8 as "i8": true, |x| x.to_le_bytes();
-    i16 as "i16": true, |x| x.to_le_bytes();
-    i32 as "i32": true, |x| x.to_le_bytes();
-    i64 as "i64": true, |x| x.to_le_bytes();
-    i128 as "i128": true, |x| x.to_le_bytes();
-    isize as "isize": true, |x| x.to_le_bytes();
-    f32 as "f32": true, |x| x.to_le_bytes();
-    f64 as "f64": true, |x| x.to_le_bytes();
-    bool as "bool": false, |x| [u8::from(x)];
-    char as "char32_t": false, |x| u32::from(x).to_le_bytes();
+    u8 as "u8": Unsigned, true, |x| x.to_le_bytes();
+    u16 as "u16": Unsigned, true, |x| x.to_le_bytes();
+    u32 as "u32": Unsigned, true, |x| x.to_le_bytes();
+    u64 as "u64": Unsigned, true, |x| x.to_le_bytes();
+    u128 as "u128": Unsigned, true, |x| x.to_le_bytes();
+    usize as "usize": Unsigned, true, |x| x.to_le_bytes();
+    i8 as "i8": Signed, true, |x| x.to_le_bytes();
+    i16 as "i16": Signed, true, |x| x.to_le_bytes();
+    i32 as "i32": Signed, true, |x| x.to_le_bytes();
+    i64 as "i64": Signed, true, |x| x.to_le_bytes();
+    i128 as "i128": Signed, true, |x| x.to_le_bytes();
+    isize as "isize": Signed, true, |x| x.to_le_bytes();
+    f32 as "f32": Float, true, |x| x.to_le_bytes();
+    f64 as "f64": Float, true, |x| x.to_le_bytes();
+    bool as "bool": Bool, false, |x| [u8::from(x)];
+    char as "char32_t": Char, false, |x| u32::from(x).to_le_bytes();
 }
 
 // SAFETY: `Array<T, N>` in `core.cuh` holds `N` values of `T`.
@@ -107,6 +116,10 @@ unsafe impl<T: Element, const N: usize> Element for [T; N] {
         assert!(N > 0, "a buffer cannot hold an empty array");
         T::ANY_BITS
     };
+
+    fn form() -> Form {
+        Form::new::<Self>(Kind::Array(Box::new(T::form())))
+    }
 }
 
 // SAFETY: `Option<T>` in `core.cuh` is a tag byte, then a `T`.

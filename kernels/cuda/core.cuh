@@ -58,9 +58,20 @@ struct Fault {
 struct Context {
   u64 index;                  // of the element, in the whole source
   u64 step;
+  u64 stream;                 // which random numbers the next operator gets: see streams.rs
+  bool in_loop;
   bool failed;                // once set, the stage has returned `Out{}` and `fault` says why
   Fault* fault;               // in memory, so that the path that succeeds carries none of it along
 };
+
+// What a step loop adds to the stream, given what its body does.
+GPU_FN u64 loop_streams(u64 body) { return u64(body != 0) << 40; }
+
+// For one step of a loop whose own stream is `before`. `first_in_loop` in streams.rs is the model.
+GPU_FN Context for_step(u64 index, u64 step, u64 before, Fault* fault) {
+  const u64 stream = ((before >> 40) + 1) * 0xd1342543de82ef95;
+  return {.index = index, .step = step, .stream = stream, .in_loop = true, .fault = fault};
+}
 
 // Specialised by each operator, with `static Out call(Context&, Op* self, In, Context*)`.
 template <class Op, class In> struct Operator_call;
@@ -68,6 +79,15 @@ template <class Op, class In> struct Operator_call;
 // Runs one operator. `cx.failed` must be false on entry.
 template <class Op, class In> GPU_FN auto apply(Context& cx, const Op& op, In x) {
   return Operator_call<Op, In>::call(cx, const_cast<Op*>(&op), x, &cx);
+}
+
+// Defined only in kernels that draw random numbers.
+template <class Op, class In> struct Operator_streams_dispatch;
+
+// How far an operator advances `Context::stream`.
+template <class In, class Op> GPU_FN u64 streams_of(const Op& op) {
+  Context cx{};
+  return Operator_streams_dispatch<Op, In>::call(cx, const_cast<Op*>(&op));
 }
 
 // Translated operators specialise this too. It serves those that a header defines.

@@ -54,9 +54,10 @@ template <class T> struct Outcome {
   bool ok;
 };
 
-template <class Op, class In> GPU_FN auto attempt(const Block& block, u64 index, const In& x) {
+template <class Op, class In>
+GPU_FN auto attempt(const Block& block, u64 index, const In& x, u64 stream = 0) {
   Fault fault;
-  Context cx{.index = index, .fault = &fault};
+  Context cx{.index = index, .stream = stream, .fault = &fault};
   auto y = gpu::apply(cx, Op::of(block), x);
   if (cx.failed) [[unlikely]]
     report(block, index, fault);

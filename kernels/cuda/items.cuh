@@ -68,8 +68,14 @@ template <class T, Order ORDER, class F> GPU_FN auto project(const Items<T, ORDE
   return y;
 }
 
+// How far a stage that takes these items advances the stream of random numbers.
 template <class Op, class T, Order ORDER>
-GPU_FN auto map(const Warp& warp, const Items<T, ORDER>& x) {
+GPU_FN u64 streams(const Warp& warp, const Items<T, ORDER>&) {
+  return streams_of<T>(Op::of(warp.block));
+}
+
+template <class Op, class T, Order ORDER>
+GPU_FN auto map(const Warp& warp, const Items<T, ORDER>& x, u64 stream = 0) {
   // What is never stored is left undefined, so that the compiler may skip the test instead.
   Items<Output<Op, T>, ORDER> y;
   y.live = x.live, y.place = x.place;
@@ -77,7 +83,7 @@ GPU_FN auto map(const Warp& warp, const Items<T, ORDER>& x) {
   for (u32 i = 0; i < ITEMS; i++) {
     if (ORDER != Order::Filtered) y.at[i] = {};
     if (!x.has(i)) continue;
-    const auto outcome = attempt<Op>(warp.block, warp.index(i), x.at[i]);
+    const auto outcome = attempt<Op>(warp.block, warp.index(i), x.at[i], stream);
     y.at[i] = outcome.value;
     if (!outcome.ok) y.live.at[i] = false;
   }
@@ -85,25 +91,25 @@ GPU_FN auto map(const Warp& warp, const Items<T, ORDER>& x) {
 }
 
 template <class Op, class T, Order ORDER>
-GPU_FN auto filter(const Warp& warp, const Items<T, ORDER>& x) {
+GPU_FN auto filter(const Warp& warp, const Items<T, ORDER>& x, u64 stream = 0) {
   Items<T, Order::Filtered> y{};
 #pragma unroll
   for (u32 i = 0; i < ITEMS; i++) {
     y.at[i] = x.at[i];
     if (!x.has(i)) continue;
-    const auto outcome = attempt<Op>(warp.block, warp.index(i), x.at[i]);
+    const auto outcome = attempt<Op>(warp.block, warp.index(i), x.at[i], stream);
     y.live.at[i] = outcome.ok & outcome.value;
   }
   return y;
 }
 
 template <class Op, class T, Order ORDER>
-GPU_FN auto filter_map(const Warp& warp, const Items<T, ORDER>& x) {
+GPU_FN auto filter_map(const Warp& warp, const Items<T, ORDER>& x, u64 stream = 0) {
   Items<decltype(Output<Op, T>{}.Some._0), Order::Filtered> y{};
 #pragma unroll
   for (u32 i = 0; i < ITEMS; i++) {
     if (!x.has(i)) continue;
-    const auto outcome = attempt<Op>(warp.block, warp.index(i), x.at[i]);
+    const auto outcome = attempt<Op>(warp.block, warp.index(i), x.at[i], stream);
     y.at[i] = outcome.value.Some._0;
     y.live.at[i] = outcome.ok & (outcome.value.tag != 0);
   }

@@ -14,12 +14,17 @@ struct Writer {
     finish: Vec<String>,
     ports: usize,
     values: usize,
+    /// Whether any operator draws random numbers.
+    draws: bool,
+    /// The offsets of the operators that have been given a stream. The `n`th has `s{n}`.
+    numbered: Vec<usize>,
 }
 
 impl Kernel {
     /// The program for NVRTC. `operators` must define every type that the plan names.
     pub fn cuda(&self, operators: &Source) -> String {
-        let mut writer = Writer::default();
+        let mut writer = Writer { draws: operators.draws(), ..Writer::default() };
+        writer.round.extend(writer.draws.then(|| "const u64 s0 = 0;".to_owned()));
         let source = writer.inputs(self);
         // A lone sink takes all the stages as its own, so that it can choose when to run them.
         let alone = self.plan.sinks.len() == 1;
@@ -43,6 +48,7 @@ impl Kernel {
             ("PERSISTENT", self.is_persistent().into()),
             ("REDUCES", (!writer.end_tile.is_empty()).into()),
             ("LOOKS_BACK", self.looks_back.into()),
+            ("DRAWS", writer.draws.into()),
             ("NODE_ALIGN", self.node_align()),
             ("PARAMETER_SIZE", self.plan.parameters.size),
             ("PARAMETERS_IN_MEMORY", self.reads_parameters_from_memory().into()),
@@ -114,6 +120,21 @@ impl Writer {
         name
     }
 
+    /// The last argument of a stage that advances the stream of random numbers by `streams`. A stage
+    /// that several sinks repeat has one stream.
+    fn stream(&mut self, offset: usize, streams: &str) -> String {
+        if !self.draws {
+            return String::new();
+        }
+        let n = self.numbered.iter().position(|&known| known == offset).unwrap_or_else(|| {
+            let n = self.numbered.len();
+            self.numbered.push(offset);
+            self.round.push(format!("const u64 s{} = s{n} + {streams};", n + 1));
+            n
+        });
+        format!(", s{n}")
+    }
+
     fn inputs(&mut self, kernel: &Kernel) -> String {
         let inputs = kernel.plan.inputs.iter().zip(&kernel.input_offsets);
         let inputs: Vec<_> =
@@ -133,16 +154,22 @@ impl Writer {
                     format!("scan<{port}, {combine}{}>", initial.unwrap_or_default())
                 }
             };
-            x = self.bind(format!("{function}(warp, {x})"));
+            let stream = match stage {
+                Stage::Map(op) | Stage::Filter(op) | Stage::FilterMap(op) => {
+                    self.stream(op.offset, &format!("streams<{}>(warp, {x})", operator(op)))
+                }
+                Stage::Scan { .. } => String::new(),
+            };
+            x = self.bind(format!("{function}(warp, {x}{stream})"));
         }
         x
     }
 
     fn sink(&mut self, trunk: &str, stages: &[Stage], terminal: &Terminal, filtered: bool) {
-        // `compact` runs the last maps itself.
+        // `compact` runs the last maps itself, without streams.
         let mut late = String::new();
         let mut early = stages;
-        if filtered && matches!(terminal, Terminal::Store(_)) {
+        if filtered && !self.draws && matches!(terminal, Terminal::Store(_)) {
             while let [rest @ .., Stage::Map(op)] = early {
                 late = format!(", {}{late}", operator(op));
                 early = rest;

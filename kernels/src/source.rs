@@ -17,6 +17,13 @@ pub struct Piece {
     pub sections: [Cow<'static, str>; 5],
 }
 
+impl Piece {
+    /// Whether this is `Rng::for_stage`, which every operator with an `#[rng]` argument calls.
+    pub fn draws(&self) -> bool {
+        self.name.starts_with("Rng_for_stage_")
+    }
+}
+
 /// The pieces that a kernel needs. It displays as C++ that belongs inside `namespace gpu`, after
 /// `core.cuh`.
 #[derive(Clone, Debug, Default)]
@@ -42,6 +49,11 @@ impl Source {
                 sections: std::array::from_fn(|_| fields.next().unwrap_or_default()),
             }]);
         }
+    }
+
+    /// Whether any operator draws random numbers.
+    pub fn draws(&self) -> bool {
+        self.pieces.iter().any(Piece::draws)
     }
 
     /// Adds the pieces not yet present. A type's piece must follow those of its fields.

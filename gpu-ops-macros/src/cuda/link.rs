@@ -67,12 +67,12 @@ pub fn link(
         // An array of operators has no piece of its own by which to bring its impl.
         Reach::Open => _ = linker.undecided.insert(call),
     }
-    loop {
-        let known = (linker.order.len(), linker.called.len(), linker.undecided.len());
-        (0..known.0).for_each(|index| linker.add_impls(linker.order[index]));
-        if known == (linker.order.len(), linker.called.len(), linker.undecided.len()) {
-            break;
-        }
+    linker.complete();
+    if linker.is_open || linker.pieces.values().any(Piece::draws) {
+        let streams = Name::new("Operator_streams");
+        linker.add(Node::Member(streams));
+        linker.undecided.insert(streams);
+        linker.complete();
     }
     let mut setting = Text::new(program, Name::new("overflow_checks"));
     setting.add(FORWARD, format!("constexpr bool overflow_checks = {overflow_checks};"));
@@ -98,6 +98,17 @@ impl Linker<'_> {
         let added = nodes.post_order(start, |node| self.write(*node));
         self.order.extend(added);
         self.nodes = nodes;
+    }
+
+    /// Adds impls until none is missing.
+    fn complete(&mut self) {
+        loop {
+            let known = (self.order.len(), self.called.len(), self.undecided.len());
+            (0..known.0).for_each(|index| self.add_impls(self.order[index]));
+            if known == (self.order.len(), self.called.len(), self.undecided.len()) {
+                break;
+            }
+        }
     }
 
     /// Follows the calls from one instance of a function, as C++ will when it instantiates them.

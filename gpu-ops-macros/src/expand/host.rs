@@ -1,7 +1,7 @@
 //! The Rust that rustc gets for an annotated item. Bodies stay as they are written.
 
 use super::identity::trait_mark;
-use super::operator::Role;
+use super::shape::Role;
 use crate::front::{enum_tag, is_gpu_attribute, is_marked};
 use proc_macro2::TokenTree;
 use quote::format_ident;

@@ -10,6 +10,7 @@ mod host;
 mod identity;
 mod operator;
 mod register;
+mod shape;
 mod value;
 mod variants;
 

@@ -1,186 +1,18 @@
-//! An operator's type and its `impl Operator`, from a function, an `apply` method or a closure.
+//! An operator's type, from a function, an `apply` method or a closure.
 
 use super::attribute::Expansion;
 use super::host::{for_rustc, inline};
+use super::shape::Shape;
 use crate::front::{Options, ident_span};
 use crate::ir::Name;
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 use syn::{
-    Attribute, Error, FnArg, GenericParam, Generics, ImplItem, Item, Pat, Result, ReturnType,
-    Signature, Type, parse_quote,
+    Attribute, Error, FnArg, GenericParam, Generics, ImplItem, Item, Pat, Result, ReturnType, Type,
+    parse_quote,
 };
 
 pub(super) const MISPLACED: &str = "`#[gpu_operator]` goes on a function, on an enum of operators, or on a struct and its `impl`\nhelp: use `#[gpu]` for other items";
-
-/// Where an argument comes from, if not from the stage before.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Role {
-    Param,
-    Index,
-    Context,
-}
-
-impl Role {
-    pub fn of(attr: &Attribute) -> Option<Self> {
-        [("param", Self::Param), ("index", Self::Index), ("context", Self::Context)]
-            .into_iter()
-            .find(|role| attr.path().is_ident(role.0))
-            .map(|role| role.1)
-    }
-}
-
-/// A signature, seen as a stage.
-struct Shape {
-    /// The fields of the operator's struct.
-    params: Vec<(Ident, Type)>,
-    /// The pattern and type of the one value that `call` receives.
-    input: (TokenStream, TokenStream),
-    /// Expressions over that pattern, `this` and `context`.
-    args: Vec<TokenStream>,
-    output: TokenStream,
-    /// What `call` returns after a function that changes its input in place.
-    updated: Option<Ident>,
-}
-
-impl Shape {
-    fn of(sig: &Signature) -> Result<Self> {
-        let (mut params, mut args, mut inputs, mut updated) =
-            (Vec::new(), Vec::new(), Vec::new(), None);
-        for (position, input) in sig.inputs.iter().enumerate() {
-            let FnArg::Typed(input) = input else {
-                args.push(quote!(this));
-                continue;
-            };
-            let (ty, borrow) = match &*input.ty {
-                Type::Reference(reference) => (&*reference.elem, Some(reference.mutability)),
-                ty => (ty, None),
-            };
-            let prefix = borrow.map(|mutability| quote!(& #mutability));
-            let role = input.attrs.iter().find_map(Role::of);
-            let ty = &match ty {
-                Type::Slice(syn::TypeSlice { elem, .. }) if role == Some(Role::Param) => {
-                    parse_quote!(::std::vec::Vec<#elem>)
-                }
-                ty => ty.clone(),
-            };
-            if matches!(ty, Type::Slice(_) | Type::ImplTrait(_)) {
-                return Err(Error::new_spanned(
-                    ty,
-                    "an operator's argument needs a type of fixed size that has a name\nhelp: use an array, `[T; N]`, or a generic parameter",
-                ));
-            }
-            args.push(match (role, &*input.pat) {
-                (Some(Role::Index), _) => quote!(__context.index as #ty),
-                (Some(Role::Context), _) => quote!(__context),
-                (Some(Role::Param), _) if sig.receiver().is_some() => return Err(Error::new_spanned(input, "the struct's fields are this operator's parameters\nhelp: make this a field")),
-                (Some(Role::Param), _) if matches!(borrow, Some(Some(_))) => return Err(Error::new_spanned(input, "every element shares a parameter, so it cannot be `&mut`")),
-                (Some(Role::Param), Pat::Ident(syn::PatIdent { ident, .. })) => {
-                    params.push((ident.clone(), ty.clone()));
-                    quote!(#prefix this.#ident)
-                }
-                (Some(Role::Param), pat) => return Err(Error::new_spanned(pat, "a `#[param]` needs a plain name, for its field")),
-                (None, _) => {
-                    let (name, mutability) = (format_ident!("input{position}"), borrow.flatten());
-                    if mutability.is_some() && (updated.is_some() || !matches!(sig.output, ReturnType::Default)) {
-                        return Err(Error::new_spanned(input, "an operator that takes `&mut` passes that one value on, and returns nothing itself"));
-                    }
-                    updated = mutability.map(|_| (name.clone(), ty.clone())).or(updated);
-                    inputs.push((quote!(#mutability #name), ty.clone()));
-                    quote!(#prefix #name)
-                }
-            });
-        }
-        let (pats, types): (Vec<_>, Vec<_>) = inputs.into_iter().unzip();
-        let input = if pats.len() == 1 {
-            (quote!(#(#pats)*), quote!(#(#types)*))
-        } else {
-            (quote!((#(#pats),*)), quote!((#(#types),*)))
-        };
-        let output = match (&sig.output, &updated) {
-            (ReturnType::Type(_, ty), _)
-                if matches!(**ty, Type::ImplTrait(_) | Type::Reference(_)) =>
-            {
-                return Err(Error::new_spanned(
-                    ty,
-                    "an operator returns a value whose type has a name",
-                ));
-            }
-            (ReturnType::Type(_, ty), _) => ty.to_token_stream(),
-            (_, Some((_, ty))) => ty.to_token_stream(),
-            _ => quote!(()),
-        };
-        match &sig.unsafety {
-            Some(keyword) => Err(Error::new_spanned(
-                keyword,
-                "safe code runs operators, so one cannot be `unsafe`",
-            )),
-            None => {
-                Ok(Self { params, input, args, output, updated: updated.map(|updated| updated.0) })
-            }
-        }
-    }
-
-    /// The statements of `call`, where `this` is the operator.
-    fn body(&self, function: &TokenStream) -> TokenStream {
-        let (args, updated) = (&self.args, self.updated.iter());
-        quote!(#function(#(#args),*) #(; #updated)*)
-    }
-
-    /// `body`, for the host, where a panic is caught.
-    fn blamed(&self, function: &TokenStream, name: &str) -> TokenStream {
-        let body = self.body(function);
-        quote!(::gpu_ops::__private::blame(#name, __context.index, #[inline(always)] || { #body }))
-    }
-
-    fn device_impl(
-        &self,
-        generics: &Generics,
-        ty: &TokenStream,
-        function: &TokenStream,
-        name: &str,
-    ) -> Item {
-        let (call, (params, _, bounds)) =
-            (self.call(&self.body(function)), generics.split_for_impl());
-        let input = &self.input.1;
-        parse_quote!(#[automatically_derived] #[gpu(operator = #name)] impl #params ::gpu_ops::Operator<#input> for #ty #bounds { #call })
-    }
-
-    fn call(&self, body: &TokenStream) -> TokenStream {
-        let ((pat, input), output) = (&self.input, &self.output);
-        quote! {
-            type Output = #output;
-            #[inline(always)]
-            fn call(&self, #pat: #input, __context: &mut ::gpu_ops::Context) -> #output { let this = self; #body }
-        }
-    }
-
-    /// `own` are the type's generics; `all` adds those that only the input fixes.
-    fn implement(
-        &self,
-        own: &Generics,
-        all: &Generics,
-        ty: &TokenStream,
-        function: &TokenStream,
-        name: &str,
-        out: &mut Expansion,
-    ) {
-        out.device.push(self.device_impl(all, ty, function, name));
-        let (mut all, (input, output)) = (all.clone(), (&self.input.1, &self.output));
-        // With a binder these may be false, so that a type which failed to translate gets no second error.
-        all.make_where_clause().predicates.extend::<[syn::WherePredicate; 2]>([
-            parse_quote!(for<'v> #ty: ::gpu_ops::Value),
-            parse_quote!(for<'v> #output: ::gpu_ops::Value),
-        ]);
-        let (call, (params, _, bounds), (own, _, own_bounds)) =
-            (self.call(&self.blamed(function, name)), all.split_for_impl(), own.split_for_impl());
-        out.host.extend(quote! {
-            #[automatically_derived] #[allow(unused_variables, clippy::all)]
-            unsafe impl #params ::gpu_ops::Operator<#input> for #ty #bounds { #call }
-            impl #own ::gpu_ops::Elementwise for #ty #own_bounds {}
-        });
-    }
-}
 
 pub(super) fn expand(item: &mut Item, out: &mut Expansion) -> Result<()> {
     match item {
@@ -463,11 +295,12 @@ pub fn closure_stage(
         &shape.input,
         shape.blamed(&quote!(body), "closure"),
     );
+    let streams = shape.streams();
     let value = quote!({
         let (params, body) = (#ident { #(#names),* }, ::core::convert::identity(#[inline(always)] #plain));
         let call = ::core::convert::identity(#[inline(always)] move |this: &#ty, #pat: #input, __context: &mut ::gpu_ops::Context| { let _ = this; #call });
         // SAFETY: the struct's CUDA is translated from this closure.
-        unsafe { ::gpu_ops::__private::Closure::<_, #input, _>::new(params, call) }
+        unsafe { ::gpu_ops::__private::Closure::<_, #input, _, #streams>::new(params, call) }
     });
     Ok(ClosureStage {
         host: quote!(#host #traits),

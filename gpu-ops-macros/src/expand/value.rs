@@ -65,7 +65,10 @@ pub(super) fn implement(translator: &Translator, name: Name, syntax: &syn::Item)
                 fn describe(_: &mut #private::Source) -> #private::Type { ::core::unreachable!() }
                 fn encode(&self, _: &mut #private::Encoder) {}
             }
-            unsafe impl #params ::gpu_ops::Element for #ty where #(#bounds,)* #plain_data { const ANY_BITS: bool = false; }
+            unsafe impl #params ::gpu_ops::Element for #ty where #(#bounds,)* #plain_data {
+                const ANY_BITS: bool = false;
+                fn form() -> #private::Form { ::core::unreachable!() }
+            }
         };
     };
     let (own, mut out) = (
@@ -125,11 +128,13 @@ pub(super) fn implement(translator: &Translator, name: Name, syntax: &syn::Item)
         }
     });
     if adt.c_layout && (adt.tag.is_some() || !fields.is_empty()) {
-        let is_struct = adt.tag.is_none();
+        let (is_struct, form) = (adt.tag.is_none(), form(adt, &cases));
         out.extend(quote! {
             #[automatically_derived] #[allow(clippy::all)] #[diagnostic::do_not_recommend]
             unsafe impl #params ::gpu_ops::Element for #ty where #(#bounds,)* #(for<'v> #fields: ::gpu_ops::Element,)* #plain_data {
                 const ANY_BITS: bool = #private::guard::same_layout::<Self>() #(& <#fields as ::gpu_ops::Element>::ANY_BITS)* & #is_struct;
+                #[inline]
+                fn form() -> #private::Form { #form }
             }
         });
     }
@@ -137,6 +142,22 @@ pub(super) fn implement(translator: &Translator, name: Name, syntax: &syn::Item)
         out.extend(layout_guard(translator, &own, ident, &cases));
     }
     out
+}
+
+/// The body of `Element::form`.
+fn form(adt: &Adt, cases: &[Case]) -> TokenStream {
+    let mut members = cases.iter().zip(&adt.variants).map(|((_, fields), variant)| {
+        let names = variant.fields.iter().map(|field| field.0.as_str());
+        let types = fields.iter().map(|field| &field.ty);
+        quote!(&[#((#names, <#types as ::gpu_ops::Element>::form)),*])
+    });
+    let Some(tag) = adt.tag.map(|tag| format_ident!("{}", tag.name())) else {
+        let members = members.next();
+        return quote!(::gpu_ops::__private::Form::record::<Self>(#members));
+    };
+    let names = adt.variants.iter().map(|variant| variant.label.as_str());
+    let values = adt.variants.iter().map(|variant| variant.discriminant);
+    quote!(::gpu_ops::__private::Form::variants::<Self, ::core::primitive::#tag>(&[#((#names, #values, #members)),*]))
 }
 
 /// The device's layout, and the match arms that write a value in it.

@@ -22,8 +22,8 @@ pub(super) fn from_enum(item: &syn::ItemEnum, out: &mut Expansion) -> Result<()>
 
     let (ident, (own, args, own_bounds), mut all) =
         (&item.ident, item.generics.split_for_impl(), item.generics.clone());
-    let (operator, variants) =
-        (quote!(::gpu_ops::Operator), item.variants.iter().map(|variant| &variant.ident));
+    let operator = quote!(::gpu_ops::Operator);
+    let variants: Vec<_> = item.variants.iter().map(|variant| &variant.ident).collect();
     all.params.extend::<[syn::GenericParam; 2]>([
         parse_quote!(__In),
         parse_quote!(__Out: ::gpu_ops::Value),
@@ -43,6 +43,10 @@ pub(super) fn from_enum(item: &syn::ItemEnum, out: &mut Expansion) -> Result<()>
             #[inline(always)]
             fn call(&self, x: __In, context: &mut ::gpu_ops::Context) -> __Out {
                 match self { #(Self::#variants(operator) => #operator::call(operator, x, context),)* }
+            }
+            #[inline(always)]
+            fn streams(&self) -> u64 {
+                match self { #(Self::#variants(operator) => <#types as #operator<__In>>::streams(operator),)* }
             }
         }
     };

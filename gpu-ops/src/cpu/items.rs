@@ -3,7 +3,8 @@
 //! These are named types because a closure's type repeats the types that it captures: a chain of
 //! closures would double in size, for rustc, with every stage.
 
-use super::Tile;
+use super::{Tile, context};
+use crate::Context;
 use crate::pipeline::{Addresses, Load};
 use std::marker::PhantomData;
 
@@ -28,9 +29,9 @@ impl<T: Load> Items<T> for Loaded {
     }
 }
 
-/// What a stage does to one element, given its index in the source.
+/// What a stage does to one element.
 pub trait Step<In, Out> {
-    fn step(&self, x: In, index: usize) -> Option<Out>;
+    fn step(&self, x: In, context: &mut Context) -> Option<Out>;
 }
 
 /// Items, after a [`Step`].
@@ -38,20 +39,28 @@ pub struct Stepped<'a, I, In, S> {
     input: I,
     step: &'a S,
     start: usize,
+    stream: u64,
     item: PhantomData<In>,
 }
 
 impl<'a, I, In, S> Stepped<'a, I, In, S> {
     #[inline(always)]
     pub fn new(tile: &Tile, input: I, step: &'a S) -> Self {
-        Self { input, step, start: tile.start, item: PhantomData }
+        Self { input, step, start: tile.start, stream: 0, item: PhantomData }
+    }
+
+    /// For a step that may draw random numbers.
+    #[inline(always)]
+    pub fn with_stream(self, stream: u64) -> Self {
+        Self { stream, ..self }
     }
 }
 
 impl<I: Items<In>, In, Out, S: Step<In, Out>> Items<Out> for Stepped<'_, I, In, S> {
     #[inline(always)]
     unsafe fn get(&self, position: usize) -> Option<Out> {
+        let mut context = Context { stream: self.stream, ..context(self.start + position) };
         // SAFETY: the caller's promise is passed on.
-        self.step.step(unsafe { self.input.get(position) }?, self.start + position)
+        self.step.step(unsafe { self.input.get(position) }?, &mut context)
     }
 }

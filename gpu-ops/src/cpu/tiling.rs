@@ -5,7 +5,7 @@ use super::tile::keep_lowest;
 use crate::{Fault, Result, lock, try_with_capacity};
 use rayon::prelude::*;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use std::sync::{Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
@@ -30,13 +30,26 @@ pub struct Tiling {
     pub(crate) tiles: usize,
     /// Whether tiles wait for their predecessors.
     relayed: AtomicBool,
+    /// The stream of random numbers of the next stage to be prepared.
+    stream: AtomicU64,
 }
 
 impl Tiling {
     pub(super) fn new(len: usize, element_size: usize) -> Self {
         let fitting = (TILE_BYTES / element_size.max(1)).clamp(1, LONGEST_TILE);
         let tile_len = 1 << fitting.min((len / WANTED_TILES).max(SHORTEST_TILE)).ilog2();
-        Self { len, tile_len, tiles: len.div_ceil(tile_len), relayed: AtomicBool::new(false) }
+        Self {
+            len,
+            tile_len,
+            tiles: len.div_ceil(tile_len),
+            relayed: AtomicBool::new(false),
+            stream: AtomicU64::new(0),
+        }
+    }
+
+    /// The stream of a stage that advances it by `streams`. Stages are prepared in order.
+    pub(crate) fn take_streams(&self, streams: u64) -> u64 {
+        self.stream.fetch_add(streams, Relaxed)
     }
 
     /// A place for one value from each tile.

@@ -46,11 +46,18 @@ macro_rules! __forward {
             $body: $crate::Operator<__In>,
         {
             type Output = <$body as $crate::Operator<__In>>::Output;
+            const DRAWS: bool = <$body as $crate::Operator<__In>>::DRAWS;
 
             #[inline(always)]
             fn call(&self, x: __In, context: &mut $crate::Context) -> Self::Output {
                 let $this = self;
                 <$body as $crate::Operator<__In>>::call($get, x, context)
+            }
+
+            #[inline(always)]
+            fn streams(&self) -> u64 {
+                let $this = self;
+                <$body as $crate::Operator<__In>>::streams($get)
             }
         }
     };

@@ -1,9 +1,9 @@
 //! Dropping elements.
 
-use crate::cpu::{Items, Step, Stepped, Tile, Tiling, context};
+use crate::cpu::{Items, Step, Stepped, Tile, Tiling};
 use crate::gpu;
 use crate::pipeline::{Description, Filtered, Item, Shape, Transform};
-use crate::{Operator, Result, Value};
+use crate::{Context, Operator, Result, Value};
 
 /// Keeps, in order, the elements for which an operator returns `true`.
 #[gpu(builtin = "Filter")]
@@ -58,26 +58,26 @@ unsafe impl<T: Item, S: Shape, P: Operator<T, Output: Verdict> + Sync> Transform
 {
     type Output = T;
     type Shape = Filtered;
-    type State = ();
+    type State = u64;
 
     fn declare(description: &mut Description) {
         description.operator::<P, T>();
     }
 
-    fn prepare(&self, _: &Tiling) -> Result<()> {
-        Ok(())
+    fn prepare(&self, tiling: &Tiling) -> Result<u64> {
+        Ok(tiling.take_streams(self.0.streams()))
     }
 
     #[inline(always)]
-    fn transform(&self, _: &(), tile: &Tile, input: impl Items<T>) -> impl Items<T> {
-        Stepped::new(tile, input, self)
+    fn transform(&self, stream: &u64, tile: &Tile, input: impl Items<T>) -> impl Items<T> {
+        Stepped::new(tile, input, self).with_stream(*stream)
     }
 }
 
 impl<T: Copy, P: Operator<T, Output: Verdict>> Step<T, T> for Filter<P> {
     #[inline(always)]
-    fn step(&self, x: T, index: usize) -> Option<T> {
-        self.0.call(x, &mut context(index)).keeps().then_some(x)
+    fn step(&self, x: T, context: &mut Context) -> Option<T> {
+        self.0.call(x, context).keeps().then_some(x)
     }
 }
 
@@ -88,25 +88,30 @@ where
 {
     type Output = <Op::Output as Optional>::Kept;
     type Shape = Filtered;
-    type State = ();
+    type State = u64;
 
     fn declare(description: &mut Description) {
         description.operator::<Op, In>();
     }
 
-    fn prepare(&self, _: &Tiling) -> Result<()> {
-        Ok(())
+    fn prepare(&self, tiling: &Tiling) -> Result<u64> {
+        Ok(tiling.take_streams(self.0.streams()))
     }
 
     #[inline(always)]
-    fn transform(&self, _: &(), tile: &Tile, input: impl Items<In>) -> impl Items<Self::Output> {
-        Stepped::new(tile, input, self)
+    fn transform(
+        &self,
+        stream: &u64,
+        tile: &Tile,
+        input: impl Items<In>,
+    ) -> impl Items<Self::Output> {
+        Stepped::new(tile, input, self).with_stream(*stream)
     }
 }
 
 impl<In, Kept, Op: Operator<In, Output: Optional<Kept = Kept>>> Step<In, Kept> for FilterMap<Op> {
     #[inline(always)]
-    fn step(&self, x: In, index: usize) -> Option<Kept> {
-        self.0.call(x, &mut context(index)).kept()
+    fn step(&self, x: In, context: &mut Context) -> Option<Kept> {
+        self.0.call(x, context).kept()
     }
 }

@@ -1,8 +1,8 @@
 //! An operator as a stage.
 
-use crate::cpu::{Items, Step, Stepped, Tile, Tiling, context};
+use crate::cpu::{Items, Step, Stepped, Tile, Tiling};
 use crate::pipeline::{Description, Generator, Shape, Transform};
-use crate::{Operator, Result, Stage, Value};
+use crate::{Context, Operator, Result, Stage, Value};
 
 /// Marks an [`Operator`] as a stage. `#[gpu_operator]` implements it.
 pub trait Elementwise {}
@@ -38,25 +38,30 @@ impl<Op: Generator> Generator for Map<Op> {
 unsafe impl<In: Value, S: Shape, Op: Operator<In> + Sync> Transform<In, S> for Map<Op> {
     type Output = Op::Output;
     type Shape = S;
-    type State = ();
+    type State = u64;
 
     fn declare(description: &mut Description) {
         description.operator::<Op, In>();
     }
 
-    fn prepare(&self, _: &Tiling) -> Result<()> {
-        Ok(())
+    fn prepare(&self, tiling: &Tiling) -> Result<u64> {
+        Ok(tiling.take_streams(self.0.streams()))
     }
 
     #[inline(always)]
-    fn transform(&self, _: &(), tile: &Tile, input: impl Items<In>) -> impl Items<Op::Output> {
-        Stepped::new(tile, input, self)
+    fn transform(
+        &self,
+        stream: &u64,
+        tile: &Tile,
+        input: impl Items<In>,
+    ) -> impl Items<Op::Output> {
+        Stepped::new(tile, input, self).with_stream(*stream)
     }
 }
 
 impl<In, Op: Operator<In>> Step<In, Op::Output> for Map<Op> {
     #[inline(always)]
-    fn step(&self, x: In, index: usize) -> Option<Op::Output> {
-        Some(self.0.call(x, &mut context(index)))
+    fn step(&self, x: In, context: &mut Context) -> Option<Op::Output> {
+        Some(self.0.call(x, context))
     }
 }

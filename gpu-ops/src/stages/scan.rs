@@ -3,7 +3,7 @@
 use super::reduce::Combines;
 use crate::cpu::{Block, Items, Relay, Step, Stepped, Tile, Tiling, combine};
 use crate::pipeline::{Description, Item, Shape, Transform};
-use crate::{Result, gpu};
+use crate::{Context, Result, gpu};
 use std::cell::Cell;
 
 /// Replaces each element with the combination of all up to and including it.
@@ -61,9 +61,9 @@ struct Running<'a, Op, T, const INCLUSIVE: bool> {
 
 impl<T: Copy, Op: Combines<T>, const INCLUSIVE: bool> Step<T, T> for Running<'_, Op, T, INCLUSIVE> {
     #[inline(always)]
-    fn step(&self, x: T, index: usize) -> Option<T> {
+    fn step(&self, x: T, context: &mut Context) -> Option<T> {
         let before = self.total.get();
-        self.total.set(combine(self.op, before, Some(x), index));
+        self.total.set(combine(self.op, before, Some(x), context.index as usize));
         if INCLUSIVE { self.total.get() } else { before }
     }
 }

@@ -19,10 +19,16 @@ mod operator {
     // SAFETY: the device runs the translation of this impl.
     unsafe impl<In, A: Operator<In>, B: Operator<A::Output>> Operator<In> for Then<A, B> {
         type Output = B::Output;
+        const DRAWS: bool = A::DRAWS || B::DRAWS;
 
         #[inline(always)]
         fn call(&self, x: In, context: &mut Context) -> B::Output {
             self.1.call(self.0.call(x, context), context)
+        }
+
+        #[inline(always)]
+        fn streams(&self) -> u64 {
+            self.0.streams().wrapping_add(self.1.streams())
         }
     }
 }

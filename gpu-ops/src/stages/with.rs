@@ -4,7 +4,7 @@ use crate::cpu::{Items, Step, Stepped, Tile, Tiling};
 use crate::data::Readable;
 use crate::encoder::Encoder;
 use crate::pipeline::{Description, Shape, Transform};
-use crate::{Result, Scalar, Value, gpu};
+use crate::{Context, Result, Scalar, Value, gpu};
 use gpu_ops_kernels::{Layout, Source, Type};
 
 /// Pairs each element with an earlier run's result, which the next operator gets as its second
@@ -62,7 +62,7 @@ pub struct Paired<T>(T);
 
 impl<In, T: Copy> Step<In, (In, T)> for Paired<T> {
     #[inline(always)]
-    fn step(&self, x: In, _: usize) -> Option<(In, T)> {
+    fn step(&self, x: In, _: &mut Context) -> Option<(In, T)> {
         Some((x, self.0))
     }
 }
