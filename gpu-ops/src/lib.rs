@@ -38,6 +38,7 @@ mod closure;
 mod cpu;
 mod cuda;
 mod data;
+mod decoder;
 mod device;
 mod dynamic;
 mod encoder;
@@ -120,6 +121,7 @@ pub mod traits {
 pub mod __private {
     pub use crate::closure::Closure;
     pub use crate::cpu::{Items, Tile, Tiling, blame};
+    pub use crate::decoder::Decoder;
     pub use crate::dynamic::List;
     pub use crate::encoder::Encoder;
     pub use crate::form::Form;

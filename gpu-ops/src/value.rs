@@ -1,5 +1,6 @@
 //! The types that exist on the device.
 
+use crate::decoder::Decoder;
 use crate::encoder::Encoder;
 use crate::form::{Form, Kind};
 use gpu_ops_kernels::{Layout, Source, Type, const_id, type_id};
@@ -26,6 +27,11 @@ pub unsafe trait Value: Sized {
     /// Writes the value in the device's layout.
     #[doc(hidden)]
     fn encode(&self, out: &mut Encoder);
+    /// Reads the value from the device's layout.
+    #[doc(hidden)]
+    fn decode(_from: &mut Decoder) -> Self {
+        unreachable!("only data is read back, never a stage or what it borrows")
+    }
 }
 
 /// A type that buffers hold: one with the same layout in Rust and on the device.
@@ -48,7 +54,7 @@ pub unsafe trait Element: Value + Copy + Send + Sync + 'static {
 }
 
 macro_rules! scalars {
-    ($($ty:ident as $name:literal: $kind:ident, $any_bits:literal, |$x:ident| $bytes:expr;)*) => {$(
+    ($($ty:ident as $name:literal: $kind:ident, $any_bits:literal, |$x:ident| $bytes:expr, $from_bytes:expr;)*) => {$(
         // SAFETY: `core.cuh` gives this name to a C++ scalar of the same size and meaning.
         unsafe impl Value for $ty {
             const ID: u64 = type_id($name, &[]);
@@ -62,6 +68,11 @@ macro_rules! scalars {
             fn encode(&self, out: &mut Encoder) {
                 let $x = *self;
                 out.scalar(&$bytes);
+            }
+
+            #[inline]
+            fn decode(from: &mut Decoder) -> Self {
+                $from_bytes(from.scalar())
             }
         }
 
@@ -77,22 +88,23 @@ macro_rules! scalars {
 }
 
 scalars! {
-    u8 as "u8": Unsigned, true, |x| x.to_le_bytes();
-    u16 as "u16": Unsigned, true, |x| x.to_le_bytes();
-    u32 as "u32": Unsigned, true, |x| x.to_le_bytes();
-    u64 as "u64": Unsigned, true, |x| x.to_le_bytes();
-    u128 as "u128": Unsigned, true, |x| x.to_le_bytes();
-    usize as "usize": Unsigned, true, |x| x.to_le_bytes();
-    i8 as "i8": Signed, true, |x| x.to_le_bytes();
-    i16 as "i16": Signed, true, |x| x.to_le_bytes();
-    i32 as "i32": Signed, true, |x| x.to_le_bytes();
-    i64 as "i64": Signed, true, |x| x.to_le_bytes();
-    i128 as "i128": Signed, true, |x| x.to_le_bytes();
-    isize as "isize": Signed, true, |x| x.to_le_bytes();
-    f32 as "f32": Float, true, |x| x.to_le_bytes();
-    f64 as "f64": Float, true, |x| x.to_le_bytes();
-    bool as "bool": Bool, false, |x| [u8::from(x)];
-    char as "char32_t": Char, false, |x| u32::from(x).to_le_bytes();
+    u8 as "u8": Unsigned, true, |x| x.to_le_bytes(), Self::from_le_bytes;
+    u16 as "u16": Unsigned, true, |x| x.to_le_bytes(), Self::from_le_bytes;
+    u32 as "u32": Unsigned, true, |x| x.to_le_bytes(), Self::from_le_bytes;
+    u64 as "u64": Unsigned, true, |x| x.to_le_bytes(), Self::from_le_bytes;
+    u128 as "u128": Unsigned, true, |x| x.to_le_bytes(), Self::from_le_bytes;
+    usize as "usize": Unsigned, true, |x| x.to_le_bytes(), Self::from_le_bytes;
+    i8 as "i8": Signed, true, |x| x.to_le_bytes(), Self::from_le_bytes;
+    i16 as "i16": Signed, true, |x| x.to_le_bytes(), Self::from_le_bytes;
+    i32 as "i32": Signed, true, |x| x.to_le_bytes(), Self::from_le_bytes;
+    i64 as "i64": Signed, true, |x| x.to_le_bytes(), Self::from_le_bytes;
+    i128 as "i128": Signed, true, |x| x.to_le_bytes(), Self::from_le_bytes;
+    isize as "isize": Signed, true, |x| x.to_le_bytes(), Self::from_le_bytes;
+    f32 as "f32": Float, true, |x| x.to_le_bytes(), Self::from_le_bytes;
+    f64 as "f64": Float, true, |x| x.to_le_bytes(), Self::from_le_bytes;
+    bool as "bool": Bool, false, |x| [u8::from(x)], |[byte]: [u8; 1]| byte != 0;
+    char as "char32_t": Char, false, |x| u32::from(x).to_le_bytes(),
+        |bytes| char::from_u32(u32::from_le_bytes(bytes)).unwrap_or_default();
 }
 
 // SAFETY: `Array<T, N>` in `core.cuh` holds `N` values of `T`.
@@ -107,6 +119,11 @@ unsafe impl<T: Value, const N: usize> Value for [T; N] {
     #[inline]
     fn encode(&self, out: &mut Encoder) {
         out.record(Self::LAYOUT, |out| self.iter().for_each(|x| x.encode(out)));
+    }
+
+    #[inline]
+    fn decode(from: &mut Decoder) -> Self {
+        from.record(Self::LAYOUT, |from| std::array::from_fn(|_| T::decode(from)))
     }
 }
 
@@ -138,6 +155,11 @@ unsafe impl<T: Value> Value for Option<T> {
             self.iter().for_each(|x| x.encode(out));
         });
     }
+
+    #[inline]
+    fn decode(from: &mut Decoder) -> Self {
+        from.record(Self::LAYOUT, |from| bool::decode(from).then(|| T::decode(from)))
+    }
 }
 
 macro_rules! tuples {
@@ -154,6 +176,11 @@ macro_rules! tuples {
             #[inline]
             fn encode(&self, out: &mut Encoder) {
                 out.record(Self::LAYOUT, |_out| { $(self.$i.encode(_out);)* });
+            }
+
+            #[inline]
+            fn decode(from: &mut Decoder) -> Self {
+                from.record(Self::LAYOUT, |_from| ($($T::decode(_from),)*))
             }
         }
     )*};

@@ -29,6 +29,7 @@ struct Launch {
   u64 first_index;
   u8 *fault, *alarm, *tagged, *zeroed;
   u32 ticket, rounds;
+  u64 unfinished;  // nonzero for a piece of a longer run
   Port ports[PORTS];
 };
 

@@ -38,6 +38,7 @@ template <u32 PORT, class T, class Op> struct Reduction {
     if (block.has_last_tile() && lane_id() == 0) {
       Option<T> all{};
       if (total.count) all = {1, {total.value}};
+      if (block.launch.unfinished) return deliver<PORT>(block, all);
       const u64 index = block.len ? block.index_up_to(block.len) : block.launch.first_index;
       deliver<PORT>(block, attempt<Finish>(block, index, all).value);
     }

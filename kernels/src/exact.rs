@@ -104,6 +104,11 @@ impl<T: Term> ExactSum<T> {
     const FORMAT: Option<Format> = Format::of(T::WEIGHT);
     const DIGITS: usize = T::WEIGHT.exact_words() - Self::FORMAT.is_some() as usize;
 
+    /// The words, as the device keeps them.
+    pub fn words(&mut self) -> &mut [u32] {
+        self.0.as_mut()
+    }
+
     /// Adds one term.
     #[inline]
     pub fn add(&mut self, term: T) {

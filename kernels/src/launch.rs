@@ -28,6 +28,10 @@ pub struct Call<'a> {
     pub len_address: u64,
     /// The source index of the first element.
     pub first_index: u64,
+    /// Whether this is a piece of a longer run, whose results are left for the host to merge. A
+    /// reduction then writes its `Option<value>`. Counts and exact sums are added to the words at
+    /// their output's address: the first word of every bin, then the second, and so on.
+    pub unfinished: bool,
     /// One for each of the plan's inputs.
     pub inputs: &'a [u64],
     /// Those that each sink's [`Terminal`](crate::Terminal) takes, in order.
@@ -105,6 +109,7 @@ struct Head {
     zeroed: u64,
     ticket: u32,
     rounds: u32,
+    unfinished: u64,
 }
 
 /// All that the driver needs for one run of a kernel, apart from the operators' parameters.
@@ -114,6 +119,8 @@ pub struct Launch {
     scratch: Scratch,
     grids: [Grid; 2],
     entries: usize,
+    /// A bit for each port that gathers its bins in its output, instead of in scratch memory.
+    gathered_in_place: u64,
 }
 
 impl Launch {
@@ -130,6 +137,12 @@ impl Launch {
         self.arguments.head.tagged = addresses.tagged;
         self.arguments.head.zeroed = addresses.zeroed;
         self.arguments.head.ticket = ticket;
+        let mut ports = self.gathered_in_place;
+        while ports != 0 {
+            let port = &mut self.arguments.ports[ports.trailing_zeros() as usize];
+            port.scratch = port.output.address.wrapping_sub(addresses.zeroed);
+            ports &= ports - 1;
+        }
     }
 
     /// One for each of [`Kernel::entries`], to be launched in order on one stream.
@@ -148,7 +161,8 @@ impl Launch {
 impl Default for Launch {
     fn default() -> Self {
         let arguments = Arguments { head: Head::default(), ports: [PortArguments::default(); _] };
-        Self { arguments, scratch: Scratch::default(), grids: Default::default(), entries: 0 }
+        let (scratch, grids) = Default::default();
+        Self { arguments, scratch, grids, entries: 0, gathered_in_place: 0 }
     }
 }
 
@@ -171,6 +185,8 @@ impl Kernel {
 
         launch.arguments.head =
             Head { len, len_address, first_index, fault, alarm, rounds, ..Head::default() };
+        launch.arguments.head.unfinished = call.unfinished.into();
+        launch.gathered_in_place = 0;
         let ports = &mut launch.arguments.ports[..self.ports.len()];
         let mut scratch = Scratch::default();
         let mut most_bins = None;
@@ -191,7 +207,9 @@ impl Kernel {
                 Port::Bins(cell) => {
                     Error::unless_within("bins", output.len, i32::MAX as u64)?;
                     arguments.scratch = scratch.zeroed.max(COUNTER_BYTES);
-                    let bytes = output.len * cell.scratch_bytes() as u64;
+                    launch.gathered_in_place |= u64::from(call.unfinished) << i;
+                    let bins = if call.unfinished { 0 } else { output.len };
+                    let bytes = bins * cell.scratch_bytes() as u64;
                     scratch.zeroed = arguments.scratch + bytes.next_multiple_of(128);
                     most_bins = most_bins.max(Some(output.len as u32));
                 }
@@ -214,7 +232,8 @@ impl Kernel {
                 shared: 0,
             };
         }
-        (launch.scratch, launch.entries) = (scratch, self.entries().len());
+        launch.scratch = scratch;
+        launch.entries = if call.unfinished { 1 } else { self.entries().len() };
         Ok(())
     }
 

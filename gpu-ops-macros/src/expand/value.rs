@@ -110,7 +110,7 @@ pub(super) fn implement(translator: &Translator, name: Name, syntax: &syn::Item)
         .flat_map(|clause| clause.predicates.iter().cloned())
         .chain(subjects.map(|ty| parse_quote!(#ty: ::gpu_ops::Value)))
         .collect();
-    let ((whole, arms), source) = (encoding(adt, &cases), packed(translator, name));
+    let ((whole, arms, decode), source) = (encoding(adt, &cases), packed(translator, name));
     out.extend(quote! {
         #[automatically_derived] #[allow(unused_variables, clippy::all)]
         unsafe impl #params ::gpu_ops::Value for #ty where #(#bounds),* {
@@ -124,6 +124,10 @@ pub(super) fn implement(translator: &Translator, name: Name, syntax: &syn::Item)
             #[inline]
             fn encode(&self, out: &mut #private::Encoder) {
                 out.record(<Self as ::gpu_ops::Value>::LAYOUT, |out| match self { #arms });
+            }
+            #[inline]
+            fn decode(from: &mut #private::Decoder) -> Self {
+                from.record(<Self as ::gpu_ops::Value>::LAYOUT, |from| #decode)
             }
         }
     });
@@ -160,8 +164,8 @@ fn form(adt: &Adt, cases: &[Case]) -> TokenStream {
     quote!(::gpu_ops::__private::Form::variants::<Self, ::core::primitive::#tag>(&[#((#names, #values, #members)),*]))
 }
 
-/// The device's layout, and the match arms that write a value in it.
-fn encoding(adt: &Adt, cases: &[Case]) -> (TokenStream, TokenStream) {
+/// The device's layout, the match arms that write a value in it, and the expression that reads one.
+fn encoding(adt: &Adt, cases: &[Case]) -> (TokenStream, TokenStream, TokenStream) {
     let (layout, align) = (quote!(::gpu_ops::__private::Layout), adt.align);
     let record = |fields: &Fields| {
         let types = fields.iter().map(|field| &field.ty);
@@ -181,16 +185,23 @@ fn encoding(adt: &Adt, cases: &[Case]) -> (TokenStream, TokenStream) {
             (0..fields.len()).map(|index| format_ident!("field{index}")).collect::<Vec<_>>(),
         );
         let mut encode = quote!(#(::gpu_ops::Value::encode(#names, out);)*);
+        let read = fields.members();
+        let mut decode = quote!(#path { #(#read: ::gpu_ops::Value::decode(from)),* });
         if let Some(tag) = adt.tag {
             // The record's own padding, at the end, covers the rest of the union.
             let bytes = Literal::byte_string(&variant.discriminant.to_le_bytes()[..tag.size()]);
             let payload = (!fields.is_empty())
                 .then(|| quote!(out.record(const { #union }, |out| { #encode });));
             encode = quote!(out.scalar(#bytes); #payload);
+            decode = quote!(#bytes => from.record(const { #union }, |from| #decode),);
         }
-        quote!(#path { #(#members: #names),* } => { #encode })
+        (quote!(#path { #(#members: #names),* } => { #encode }), decode)
     });
-    (quote!(#whole.aligned(#align)), arms.collect())
+    let (encode, mut decode): (TokenStream, TokenStream) = arms.unzip();
+    if let Some(size) = adt.tag.map(|tag| tag.size()) {
+        decode = quote!(match &from.scalar::<#size>() { #decode _ => ::core::unreachable!() });
+    }
+    (quote!(#whole.aligned(#align)), encode, decode)
 }
 
 /// `static_assert`s hold the C++ type to the same numbers.

@@ -2,12 +2,12 @@
 
 use super::{Block, Items, Tile, Tiling};
 use crate::data::host;
-use crate::pipeline::{Shape, Targets, claim};
+use crate::pipeline::{Role, Shape, Targets, claim_target};
 use crate::stages::Weight;
 use crate::{Fault, Result, lock, try_with_capacity};
 use gpu_ops_kernels::ExactSum;
 use rayon::prelude::*;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 /// What one bin has received.
 pub trait Accumulator: Default + Clone + Send + Sync {
@@ -17,6 +17,22 @@ pub trait Accumulator: Default + Clone + Send + Sync {
     fn merge(&mut self, other: &Self);
     /// `old` and all that was added, or `None` if that overflows.
     fn onto(&self, old: Self::Weight) -> Option<Self::Weight>;
+
+    /// Calls `each` with its bytes and their place among the unfinished sums of `bins` bins.
+    fn words(&mut self, bin: usize, bins: usize, each: impl FnMut(&mut [u8], usize));
+
+    fn read(sums: &[u8], bin: usize) -> Self {
+        let mut sum = Self::default();
+        let bins = sums.len() / size_of::<Self>();
+        sum.words(bin, bins, |word, at| word.copy_from_slice(&sums[at..][..word.len()]));
+        sum
+    }
+
+    fn add_to(mut self, sums: &mut [u8], bin: usize) {
+        self.merge(&Self::read(sums, bin));
+        let bins = sums.len() / size_of::<Self>();
+        self.words(bin, bins, |word, at| sums[at..][..word.len()].copy_from_slice(word));
+    }
 }
 
 /// A sum that rounds or wraps at every step.
@@ -38,6 +54,12 @@ impl<W: Weight> Accumulator for Plain<W> {
     fn onto(&self, old: W) -> Option<W> {
         Some(old.plus(self.0))
     }
+
+    fn words(&mut self, bin: usize, _: usize, mut each: impl FnMut(&mut [u8], usize)) {
+        let size = size_of::<W>();
+        // SAFETY: a weight is a number, which has no padding and can have any bits.
+        each(unsafe { std::slice::from_raw_parts_mut((&raw mut self.0).cast(), size) }, bin * size);
+    }
 }
 
 impl<W: Weight> Accumulator for ExactSum<W> {
@@ -55,6 +77,14 @@ impl<W: Weight> Accumulator for ExactSum<W> {
     fn onto(&self, old: W) -> Option<W> {
         self.round(old)
     }
+
+    fn words(&mut self, bin: usize, bins: usize, mut each: impl FnMut(&mut [u8], usize)) {
+        for (i, word) in self.words().iter_mut().enumerate() {
+            let mut bytes = word.to_le_bytes();
+            each(&mut bytes, 4 * (i * bins + bin));
+            *word = u32::from_le_bytes(bytes);
+        }
+    }
 }
 
 /// Copies of the bins: one for each thread, unless merging them would cost more than sharing.
@@ -63,9 +93,18 @@ pub struct Bins<A> {
     len: usize,
     copies: Vec<Mutex<Vec<A>>>,
     grid: usize,
+    unfinished: bool,
+    of_pieces: Option<Arc<Vec<u8>>>,
 }
 
 impl<A: Accumulator> Bins<A> {
+    pub const ROLE: Role = Role::Bins {
+        size: size_of::<A>(),
+        add: |sums, more| {
+            (0..sums.len() / size_of::<A>()).for_each(|bin| A::read(more, bin).add_to(sums, bin));
+        },
+    };
+
     pub fn new(
         name: &'static str,
         len: usize,
@@ -78,11 +117,14 @@ impl<A: Accumulator> Bins<A> {
             bins.resize(len, A::default());
             Ok(Mutex::new(bins))
         };
+        let target = claim_target(targets);
         Ok(Self {
             name,
             len,
-            copies: (0..count).map(copy).collect::<Result<_>>()?,
-            grid: claim(targets),
+            copies: (0..count.min(tiling.tiles)).map(copy).collect::<Result<_>>()?,
+            grid: target.address,
+            unfinished: tiling.part.is_unfinished(),
+            of_pieces: target.earlier.clone(),
         })
     }
 
@@ -117,18 +159,31 @@ impl<A: Accumulator> Bins<A> {
     ///
     /// # Safety
     ///
-    /// The target must be a grid of `len` weights that nothing else is using.
+    /// The target must be a grid of `len` weights, or for a piece as many sums, that nothing else
+    /// is using.
     pub unsafe fn finish(&self, whole: &Tile) {
         let copies: Vec<_> =
             self.copies.iter().map(|copy| std::mem::take(&mut *lock(copy))).collect();
+        let sum = |bin: usize| {
+            let Some((first, others)) = copies.split_first() else {
+                return self.of_pieces.as_ref().map_or_else(A::default, |sums| A::read(sums, bin));
+            };
+            let mut sum = first[bin].clone();
+            others.iter().for_each(|copy| sum.merge(&copy[bin]));
+            sum
+        };
+        if self.unfinished {
+            let size = self.len * size_of::<A>();
+            // SAFETY: the caller vouches for the sums.
+            let sums = unsafe { std::slice::from_raw_parts_mut(host(self.grid), size) };
+            return (0..self.len).for_each(|bin| sum(bin).add_to(sums, bin));
+        }
         // SAFETY: the caller vouches for the grid.
         let grid =
             unsafe { std::slice::from_raw_parts_mut(host::<A::Weight>(self.grid), self.len) };
         let overflows =
             grid.par_iter_mut().enumerate().with_min_len(1 << 14).filter_map(|(bin, cell)| {
-                let mut sum = copies[0][bin].clone();
-                copies[1..].iter().for_each(|copy| sum.merge(&copy[bin]));
-                sum.onto(*cell).map(|new| *cell = new).is_none().then_some(bin)
+                sum(bin).onto(*cell).map(|new| *cell = new).is_none().then_some(bin)
             });
         if let Some(bin) = overflows.min() {
             whole.fail(self.fault("attempt to add with overflow".to_owned(), bin));

@@ -4,6 +4,7 @@ mod bins;
 mod block;
 mod isa;
 mod items;
+mod pieces;
 mod room;
 mod tile;
 mod tiling;
@@ -12,6 +13,7 @@ mod unwind;
 pub use bins::{Bins, Plain};
 pub use block::{Block, combine, present, reduce_sparse};
 pub use items::{Items, Step, Stepped};
+pub use pieces::{merge_totals, needs_gpu};
 pub use tile::{Tile, context};
 pub use tiling::{Relay, Tiling};
 pub use unwind::blame;
@@ -32,13 +34,13 @@ pub fn execute<P: Sink<In>, In: Load>(pipeline: &P, run: &Run) -> Result<()> {
     let mut fault = run.inherited_fault();
     if fault.is_none() {
         let element_size = run.inputs.iter().map(|input| input.element_size).sum();
-        let tiling = Tiling::new(run.len()?, element_size);
+        let tiling = Tiling::new(run.len()?, element_size, run.part);
         let state = pipeline.prepare(&tiling, &mut run.targets.iter())?;
         let mut own = each_tile(run, &tiling, &|tile, columns| {
             pipeline.consume(&state, tile, Loaded(columns));
         });
         if own.is_none() {
-            let whole = Tile::new(0, 0, 0, tiling.len);
+            let whole = tiling.whole();
             pipeline.finish(state, &whole);
             own = whole.into_fault();
         }
@@ -58,7 +60,7 @@ fn each_tile(
     tiling.for_each(&|tile| {
         let mut columns = Addresses::default();
         for (column, input) in columns.iter_mut().zip(inputs) {
-            *column = input.address + tile.start * input.element_size;
+            *column = input.address + tile.offset * input.element_size;
         }
         // The loops vectorise on the promise that input and output are apart.
         let mut aside = SmallVec::<[MaybeUninit<u8>; TILE_BYTES + 256]>::new();

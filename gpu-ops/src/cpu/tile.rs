@@ -16,13 +16,22 @@ pub struct Tile {
     pub(crate) worker: usize,
     /// The position of its first element in the source.
     pub(crate) start: usize,
+    /// Its position in the run's buffers, which is lower if the run is a later piece of the source.
+    pub(crate) offset: usize,
     len: Cell<usize>,
     fault: RefCell<Option<Fault>>,
 }
 
 impl Tile {
-    pub(super) fn new(number: usize, worker: usize, start: usize, len: usize) -> Self {
-        Self { number, worker, start, len: Cell::new(len), fault: RefCell::new(None) }
+    pub(super) fn new(
+        number: usize,
+        worker: usize,
+        first: usize,
+        offset: usize,
+        len: usize,
+    ) -> Self {
+        let (start, len) = (first + offset, Cell::new(len));
+        Self { number, worker, start, offset, len, fault: RefCell::new(None) }
     }
 
     pub(super) fn into_fault(self) -> Option<Fault> {

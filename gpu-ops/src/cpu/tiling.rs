@@ -2,6 +2,7 @@
 
 use super::Tile;
 use super::tile::keep_lowest;
+use crate::pipeline::Part;
 use crate::{Fault, Result, lock, try_with_capacity};
 use rayon::prelude::*;
 use std::sync::atomic::Ordering::Relaxed;
@@ -32,19 +33,23 @@ pub struct Tiling {
     relayed: AtomicBool,
     /// The stream of random numbers of the next stage to be prepared.
     stream: AtomicU64,
+    /// Whether a stage cannot be run in pieces.
+    pub(super) indivisible: AtomicBool,
+    pub(crate) part: Part,
 }
 
 impl Tiling {
-    pub(super) fn new(len: usize, element_size: usize) -> Self {
+    pub(super) fn new(len: usize, element_size: usize, part: Part) -> Self {
         let fitting = (TILE_BYTES / element_size.max(1)).clamp(1, LONGEST_TILE);
         let tile_len = 1 << fitting.min((len / WANTED_TILES).max(SHORTEST_TILE)).ilog2();
-        Self {
-            len,
-            tile_len,
-            tiles: len.div_ceil(tile_len),
-            relayed: AtomicBool::new(false),
-            stream: AtomicU64::new(0),
-        }
+        let (relayed, stream, indivisible) = Default::default();
+        Self { len, tile_len, tiles: len.div_ceil(tile_len), relayed, stream, indivisible, part }
+    }
+
+    /// All the elements, for finishing the results.
+    pub(super) fn whole(&self) -> Tile {
+        let len = if let Part::Merge { len } = self.part { len } else { self.len };
+        Tile::new(0, 0, self.part.first(), 0, len)
     }
 
     /// The stream of a stage that advances it by `streams`. Stages are prepared in order.
@@ -65,13 +70,19 @@ impl Tiling {
         Ok(Relay { first, after: self.slots()? })
     }
 
+    /// Notes that the run cannot be cut into pieces that run apart.
+    pub(crate) fn keep_whole(&self) {
+        self.indivisible.store(true, Relaxed);
+    }
+
     /// Runs `work` on each tile, and returns the lowest fault. Tiles past a fault may be skipped.
     pub(super) fn for_each(&self, work: &(dyn Fn(&Tile) + Sync)) -> Option<Fault> {
         let lowest = Mutex::new(None);
         let next = AtomicUsize::new(0);
         let run = |number: usize, worker: usize| {
-            let start = number * self.tile_len;
-            let tile = Tile::new(number, worker, start, self.tile_len.min(self.len - start));
+            let offset = number * self.tile_len;
+            let len = self.tile_len.min(self.len - offset);
+            let tile = Tile::new(number, worker, self.part.first(), offset, len);
             work(&tile);
             if let Some(fault) = tile.into_fault() {
                 // Tiles are claimed in order, so every earlier one has a thread already.

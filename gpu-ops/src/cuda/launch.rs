@@ -117,7 +117,8 @@ impl Gpu {
         let call = Call {
             len: run.capacity as u64,
             len_address: run.limit.map_or(0, |limit| limit.cell().address() as u64),
-            first_index: 0,
+            first_index: run.part.first() as u64,
+            unfinished: run.part.is_unfinished(),
             inputs: &inputs,
             outputs: &outputs,
             fault: queue.ledger.reserve(&self.stream, run)? as u64,

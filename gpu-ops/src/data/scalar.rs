@@ -2,6 +2,7 @@
 
 use super::{Memory, Status, host};
 use crate::cuda::Slot;
+use crate::decoder::decode;
 use crate::device::Backend;
 use crate::encoder::Encoder;
 use crate::pipeline::Item;
@@ -36,6 +37,29 @@ pub enum Place {
 }
 
 impl Cell {
+    /// Callers must write the value before anything reads it, or record a fault.
+    pub fn unwritten(device: &Device, size: usize) -> Result<Arc<Self>> {
+        let place = match device.0 {
+            Backend::Cpu => Place::Cpu(Memory::new(device, size, Layout::new::<u8>())?),
+            Backend::Cuda(gpu) => Place::Gpu(Slot::new(gpu, size)?),
+        };
+        Ok(Arc::new(Self { device: device.clone(), status: Status::default(), place }))
+    }
+
+    /// Waits for the value, and fills `bytes`, which must be of its size.
+    pub fn read(&self, bytes: &mut [u8]) -> Result<()> {
+        match &self.place {
+            Place::Cpu(memory) => {
+                self.status.check()?;
+                assert_eq!(bytes.len(), memory.size());
+                // SAFETY: the run had no fault, so it wrote all the bytes.
+                unsafe { bytes.as_mut_ptr().copy_from(host(memory.address), bytes.len()) };
+                Ok(())
+            }
+            Place::Gpu(slot) => slot.read(bytes).and_then(|()| self.status.check()),
+        }
+    }
+
     pub fn address(&self) -> usize {
         match &self.place {
             Place::Cpu(memory) => memory.address,
@@ -47,29 +71,14 @@ impl Cell {
 impl<T: Readable> Scalar<T> {
     /// Callers must write the value before anything reads it, or record a fault.
     pub(crate) fn unwritten(device: &Device) -> Result<Self> {
-        let size = T::LAYOUT.size;
-        let place = match device.0 {
-            Backend::Cpu => Place::Cpu(Memory::new(device, size, Layout::new::<u8>())?),
-            Backend::Cuda(gpu) => Place::Gpu(Slot::new(gpu, size)?),
-        };
-        let cell = Cell { device: device.clone(), status: Status::default(), place };
-        Ok(Self { cell: Arc::new(cell), value: PhantomData })
+        Ok(Self { cell: Cell::unwritten(device, T::LAYOUT.size)?, value: PhantomData })
     }
 
     /// Waits for the run that computes the value, and returns it or the run's fault.
     pub fn get(&self) -> Result<T> {
-        let mut posted = SmallVec::<[u8; 64]>::new();
-        let bytes = match &self.cell.place {
-            Place::Cpu(memory) => host(memory.address),
-            Place::Gpu(slot) => {
-                posted.resize(T::LAYOUT.size, 0);
-                slot.read(&mut posted)?;
-                posted.as_mut_ptr()
-            }
-        };
-        self.cell.status.check()?;
-        // SAFETY: the run had no fault, so it wrote a `T`.
-        Ok(unsafe { T::decode(bytes) })
+        let mut bytes = SmallVec::<[u8; 64]>::from_elem(0, T::LAYOUT.size);
+        self.cell.read(&mut bytes)?;
+        Ok(decode(&bytes))
     }
 }
 
@@ -104,59 +113,20 @@ pub unsafe fn write_result<T: Value>(value: &T, address: usize) {
 }
 
 /// What a [`Scalar`] can hold: an [`Element`], or options and tuples of them.
-///
-/// # Safety
-///
-/// Only gpu-ops implements it.
 #[diagnostic::on_unimplemented(
     message = "a reduction cannot return `{Self}`",
     note = "it can return what a buffer holds, or options and tuples of that"
 )]
-pub unsafe trait Readable: Item {
-    /// `bytes` must point to a value in the device's layout, aligned or not.
-    #[doc(hidden)]
-    unsafe fn decode(bytes: *const u8) -> Self;
-}
+pub trait Readable: Item {}
 
-// SAFETY: an element has the same layout on both sides.
 #[diagnostic::do_not_recommend]
-unsafe impl<T: Element> Readable for T {
-    unsafe fn decode(bytes: *const u8) -> T {
-        // SAFETY: the caller vouches for the value.
-        unsafe { bytes.cast::<T>().read_unaligned() }
-    }
-}
+impl<T: Element> Readable for T {}
 
-/// Decodes the field of a record that follows `offset`, and moves `offset` past it.
-///
-/// # Safety
-///
-/// That field must be a `T`.
-unsafe fn field<T: Readable>(record: *const u8, offset: &mut usize) -> T {
-    let start = offset.next_multiple_of(T::LAYOUT.align);
-    *offset = start + T::LAYOUT.size;
-    // SAFETY: the caller vouches for the field.
-    unsafe { T::decode(record.add(start)) }
-}
-
-// SAFETY: on the device an option is a tag byte, then a value that is valid if the tag is not zero.
-unsafe impl<T: Readable> Readable for Option<T> {
-    unsafe fn decode(bytes: *const u8) -> Self {
-        // SAFETY: as above.
-        unsafe { (*bytes != 0).then(|| field(bytes, &mut 1)) }
-    }
-}
+impl<T: Readable> Readable for Option<T> {}
 
 macro_rules! readable {
     ($($T:ident $i:tt),*) => {
-        // SAFETY: on the device a tuple is a record of its fields, in order.
-        unsafe impl<$($T: Readable),*> Readable for ($($T),*) {
-            unsafe fn decode(bytes: *const u8) -> Self {
-                let mut offset = 0;
-                // SAFETY: as above.
-                unsafe { ($(field::<$T>(bytes, &mut offset)),*) }
-            }
-        }
+        impl<$($T: Readable),*> Readable for ($($T),*) {}
     };
 }
 

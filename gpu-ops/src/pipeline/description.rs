@@ -30,8 +30,8 @@ pub struct Program<'a> {
     pub id: u64,
     pub embedded: &'static [Embedded],
     /// Gives the types of the stages and of the input.
-    pub describe: &'a dyn Fn(&mut Description) -> (Type, Type),
-    pub name: &'a dyn Fn() -> String,
+    pub describe: &'a (dyn Fn(&mut Description) -> (Type, Type) + Sync),
+    pub name: &'a (dyn Fn() -> String + Sync),
 }
 
 impl<'a> Program<'a> {

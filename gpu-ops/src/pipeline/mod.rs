@@ -6,14 +6,16 @@ mod input;
 mod output;
 mod run;
 mod stage;
+mod target;
 mod writes;
 
 pub use description::{Description, Embedded, Program, short_name};
 pub use forward::{Flow, Fused, compose};
 pub use input::{InPlace, Input, Load, Write};
 pub use output::{Destination, Given, Mode, New, Storable, Tally, ToHost};
-pub use run::{Addresses, Run, Target, Targets, Views, claim};
+pub use run::{Addresses, Part, Run, Views};
 pub use stage::{Dense, Filtered, Generator, Item, Shape, Sink, Stage, Transform};
+pub use target::{Role, Target, Targets, claim, claim_target};
 pub use writes::{AddsTo, And, Fills, Nothing, ReplacedBy, Stores, Writer, Written};
 
 use crate::device::Backend;

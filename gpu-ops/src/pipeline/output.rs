@@ -1,6 +1,6 @@
 //! Where a pipeline's stored elements go, and how its results reach the host.
 
-use super::{Addresses, Item, Run, Views, Write};
+use super::{Addresses, Item, Role, Run, Views, Write};
 use crate::data::{Readable, host};
 use crate::{Buffer, Element, Error, Result, Scalar};
 
@@ -22,7 +22,7 @@ pub unsafe trait Storable: Item {
     const COLUMNS: usize;
 
     #[doc(hidden)]
-    fn allocate(run: &mut Run) -> Result<Self::Buffers>;
+    fn allocate(run: &mut Run, filtered: bool) -> Result<Self::Buffers>;
 
     #[doc(hidden)]
     fn limited(buffers: Self::Buffers, limit: Option<Scalar<u64>>) -> Self::Buffers;
@@ -38,8 +38,10 @@ unsafe impl<T: Element> Storable for T {
     type Buffers = Buffer<T>;
     const COLUMNS: usize = 1;
 
-    fn allocate(run: &mut Run) -> Result<Buffer<T>> {
-        run.new_buffer(run.capacity)
+    fn allocate(run: &mut Run, filtered: bool) -> Result<Buffer<T>> {
+        let buffer = run.new_buffer(run.capacity)?;
+        run.last_is(Role::Column { element_size: size_of::<T>(), filtered });
+        Ok(buffer)
     }
 
     fn limited(buffer: Buffer<T>, limit: Option<Scalar<u64>>) -> Buffer<T> {
@@ -125,8 +127,8 @@ macro_rules! unzip {
             type Buffers = ($(Buffer<$T>),*);
             const COLUMNS: usize = [$($i),*].len();
 
-            fn allocate(run: &mut Run) -> Result<Self::Buffers> {
-                Ok(($($T::allocate(run)?),*))
+            fn allocate(run: &mut Run, filtered: bool) -> Result<Self::Buffers> {
+                Ok(($($T::allocate(run, filtered)?),*))
             }
 
             fn limited(buffers: Self::Buffers, limit: Option<Scalar<u64>>) -> Self::Buffers {
@@ -186,7 +188,7 @@ impl Tally for Scalar<u64> {
     const FILTERED: bool = true;
 
     fn open(run: &mut Run) -> Result<Self> {
-        run.new_scalar()
+        run.new_scalar().inspect(|_| run.last_is(Role::Kept))
     }
 
     fn limit(self, _: &Run) -> Option<Scalar<u64>> {
@@ -224,7 +226,7 @@ impl Mode for New {
     }
 
     fn open<T: Storable, N: Tally>(run: &mut Run) -> Result<T::Buffers> {
-        let buffers = T::allocate(run)?;
+        let buffers = T::allocate(run, N::FILTERED)?;
         Ok(T::limited(buffers, N::open(run)?.limit(run)))
     }
 }

@@ -1,6 +1,7 @@
 //! One run of a pipeline, without its types: what both back ends work from.
 
-use crate::data::{Cell, Readable, Status, View};
+use super::{Role, Target};
+use crate::data::{Readable, Status, View};
 use crate::encoder::Encoder;
 use crate::{Buffer, Device, Element, Error, Fault, Result, Scalar};
 use smallvec::SmallVec;
@@ -34,18 +35,34 @@ pub struct Run<'a> {
     /// Everything that the sinks write, in their order.
     pub(crate) targets: SmallVec<[Target; 2 * MAX_ZIP]>,
     pub(crate) parameters: Encoder,
+    pub(crate) part: Part,
 }
 
-/// A buffer or a result that a run writes.
-pub struct Target {
-    pub(crate) address: usize,
-    /// The elements of a buffer.
-    pub(crate) len: usize,
-    pub(crate) status: Status,
-    /// Whether the run replaces all of it, and with that any earlier fault.
-    pub(crate) whole: bool,
-    /// Present for a single result.
-    pub(crate) cell: Option<Arc<Cell>>,
+/// How a run relates to the one that the caller asked for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[allow(dead_code)]
+pub enum Part {
+    Whole,
+    /// The elements from `first` on, which are all that lie below one node of the reduction tree.
+    /// Its results stay unfinished.
+    Piece {
+        first: usize,
+    },
+    /// No elements: it finishes the results of pieces that had `len` together. Only on the CPU.
+    Merge {
+        len: usize,
+    },
+}
+
+impl Part {
+    /// The source index of the run's first element.
+    pub fn first(self) -> usize {
+        if let Self::Piece { first } = self { first } else { 0 }
+    }
+
+    pub fn is_unfinished(self) -> bool {
+        matches!(self, Self::Piece { .. })
+    }
 }
 
 impl<'a> Run<'a> {
@@ -63,6 +80,7 @@ impl<'a> Run<'a> {
             adds: false,
             targets: SmallVec::new(),
             parameters: Encoder::default(),
+            part: Part::Whole,
         }
     }
 
@@ -146,37 +164,23 @@ impl<'a> Run<'a> {
     /// Adds a new single result to the targets.
     pub(crate) fn new_scalar<T: Readable>(&mut self) -> Result<Scalar<T>> {
         let scalar = Scalar::unwritten(self.device)?;
-        let cell = scalar.cell().clone();
-        let (address, status) = (cell.address(), cell.status.clone());
-        self.targets.push(Target { address, len: 1, status, whole: true, cell: Some(cell) });
+        self.targets.push(Target::result(scalar.cell(), T::LAYOUT.size));
         Ok(scalar)
+    }
+
+    /// Says how the target that was added last is made from pieces.
+    #[inline]
+    pub(crate) fn last_is(&mut self, role: Role) {
+        self.targets.last_mut().expect("the sink has added a target").role = role;
     }
 
     /// Adds the caller's buffers to the targets. A `partial` run may not replace all of them.
     pub(crate) fn use_destinations(&mut self, partial: bool) {
         // `settle` leaves a destination a limit only if it is the run's.
         let fills = |view: &View| !partial && (self.limit.is_none() || view.limit.is_some());
-        self.targets
-            .extend(self.destinations.iter().map(|view| Target::buffer(*view, fills(view))));
+        self.targets.extend(self.destinations.iter().map(|view| Target {
+            role: Role::Column { element_size: view.element_size, filtered: partial },
+            ..Target::buffer(*view, fills(view))
+        }));
     }
-}
-
-impl Target {
-    fn buffer(view: View, fills: bool) -> Self {
-        Self {
-            address: view.address,
-            len: view.capacity,
-            status: view.memory.status.clone(),
-            whole: fills && view.whole,
-            cell: None,
-        }
-    }
-}
-
-/// The targets that the sinks have yet to claim, in the order in which they added them.
-pub type Targets<'a> = std::slice::Iter<'a, Target>;
-
-/// The address of the next target.
-pub fn claim(targets: &mut Targets) -> usize {
-    targets.next().expect("a sink claims only the targets that it added").address
 }

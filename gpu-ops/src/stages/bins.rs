@@ -126,6 +126,7 @@ unsafe impl<B: Bin, S: Shape> Sink<B, S> for CountBins {
 
     fn open<M: Mode>(&self, run: &mut Run) -> Result<Buffer<u64>> {
         let counts = run.new_buffer(within_limit(self.len)?)?;
+        run.last_is(Bins::<Plain<u64>>::ROLE);
         // A GPU fills the buffer, and the CPU adds to it.
         if !run.device.is_gpu() {
             counts.memory().zero()?;
@@ -159,7 +160,9 @@ macro_rules! scatter {
             fn declare(_: &mut Description) {}
 
             fn open<M: Mode>(&self, run: &mut Run) -> Result<Self::Output<M>> {
-                M::open_grid(run, within_limit(self.len)?)
+                let grid = M::open_grid(run, within_limit(self.len)?)?;
+                run.last_is(Bins::<$sum<D::Weight>>::ROLE);
+                Ok(grid)
             }
 
             fn prepare(&self, tiling: &Tiling, targets: &mut Targets) -> Result<Self::State> {

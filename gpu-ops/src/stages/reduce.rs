@@ -1,11 +1,13 @@
 //! Combining all the elements into one.
 
-use crate::cpu::{Block, Items, Tile, Tiling, context, reduce_sparse};
+use crate::cpu::{Block, Items, Tile, Tiling, context, merge_totals, needs_gpu, reduce_sparse};
 use crate::data::{Readable, write_result};
 use crate::gpu;
-use crate::pipeline::{Description, Item, Mode, Nothing, Run, Shape, Targets, claim};
+use crate::pipeline::{
+    Description, Item, Mode, Nothing, Part, Role, Run, Shape, Targets, claim_target,
+};
 use crate::{Operator, Result, Scalar, Sink, Value};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 /// Combines the elements with an associative operator of two arguments. No elements give `None`.
 ///
@@ -36,11 +38,20 @@ pub struct Totals<T> {
     of_tiles: Box<[OnceLock<Option<T>>]>,
     tile_len: usize,
     result: usize,
+    unfinished: bool,
+    of_pieces: Option<Arc<Vec<u8>>>,
 }
 
 impl<T: Item> Totals<T> {
     fn new(tiling: &Tiling, targets: &mut Targets) -> Result<Self> {
-        Ok(Self { of_tiles: tiling.slots()?, tile_len: tiling.tile_len, result: claim(targets) })
+        let target = claim_target(targets);
+        Ok(Self {
+            of_tiles: tiling.slots()?,
+            tile_len: tiling.tile_len,
+            result: target.address,
+            unfinished: tiling.part.is_unfinished(),
+            of_pieces: target.earlier.clone(),
+        })
     }
 
     #[inline(always)]
@@ -50,7 +61,7 @@ impl<T: Item> Totals<T> {
 
     /// # Safety
     ///
-    /// The target must be a `Scalar<R>`.
+    /// The target must be a `Scalar<R>`, or for a piece have room for an `Option<T>`.
     unsafe fn finish<R: Value>(
         self,
         op: &impl Combines<T>,
@@ -58,8 +69,14 @@ impl<T: Item> Totals<T> {
         last: impl FnOnce(Option<T>) -> R,
     ) {
         let totals: Vec<_> = self.of_tiles.into_iter().map(|total| total.into_inner()?).collect();
-        let total = reduce_sparse(whole, &totals, self.tile_len, op);
-        if let Some(result) = whole.attempt(|| last(total)) {
+        let total = match &self.of_pieces {
+            Some(records) => whole.attempt(|| merge_totals(op, records, whole.len())).flatten(),
+            None => reduce_sparse(whole, &totals, self.tile_len, op),
+        };
+        if self.unfinished {
+            // SAFETY: the caller vouches for the room.
+            unsafe { write_result(&total, self.result) };
+        } else if let Some(result) = whole.attempt(|| last(total)) {
             // SAFETY: the caller vouches for the type.
             unsafe { write_result(&result, self.result) };
         }
@@ -80,10 +97,14 @@ macro_rules! reduction {
             }
 
             fn open<M: Mode>(&self, run: &mut Run) -> Result<Scalar<$result>> {
-                run.new_scalar()
+                let role = Role::Total { size: Option::<T>::LAYOUT.size };
+                run.new_scalar().inspect(|_| run.last_is(role))
             }
 
             fn prepare(&self, tiling: &Tiling, targets: &mut Targets) -> Result<Totals<T>> {
+                if matches!(tiling.part, Part::Merge { .. }) && (needs_gpu(&self.0) $(|| needs_gpu::<$finish>(&self.1))?) {
+                    tiling.keep_whole();
+                }
                 Totals::new(tiling, targets)
             }
 

@@ -79,6 +79,7 @@ unsafe impl<T: Item, S: Shape, Op: Combines<T>> Transform<T, S> for Scan<Op> {
     }
 
     fn prepare(&self, tiling: &Tiling) -> Result<Self::State> {
+        tiling.keep_whole();
         tiling.relay(None)
     }
 
@@ -102,6 +103,7 @@ where
     }
 
     fn prepare(&self, tiling: &Tiling) -> Result<Self::State> {
+        tiling.keep_whole();
         tiling.relay(Some(self.1.value()))
     }
 

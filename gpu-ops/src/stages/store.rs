@@ -51,7 +51,7 @@ unsafe impl<T: Storable, S: Shape> Sink<T, S> for Store {
             // SAFETY: a single column holds `T`s, as many as the input. This tile alone has its
             // part, and reads a copy if that is also its input.
             let out = unsafe {
-                let first = host::<MaybeUninit<T>>(state.columns[0]).add(tile.start);
+                let first = host::<MaybeUninit<T>>(state.columns[0]).add(tile.offset);
                 std::slice::from_raw_parts_mut(first, tile.len())
             };
             tile.fill(out, input, present);
@@ -60,7 +60,7 @@ unsafe impl<T: Storable, S: Shape> Sink<T, S> for Store {
             let values = block.kept();
             let at = match &state.kept {
                 Some((relay, _)) => relay.pass(tile, |before| before + values.len()),
-                None => tile.start,
+                None => tile.offset,
             };
             // SAFETY: the columns are as long as the input, and no tile adds to its elements. So
             // the ranges of the tiles fit, and they do not overlap.
