@@ -1,20 +1,32 @@
 //! Where data lives and pipelines run.
 
-use crate::cuda::Gpu;
+use crate::cuda::Queue;
+use crate::data::FaultLog;
 use crate::{Buffer, Element, Error, Result};
 use std::fmt;
+use std::sync::Arc;
 
-/// A GPU, or the CPU.
+/// A queue of work on a GPU, or the CPU.
 ///
-/// It is a handle: clones, and every `Device::cuda(0)` in a process, are the same device. Any
-/// thread can use it, and it does its work in the order given.
+/// It is a handle: clones, and every `Device::cuda(0)` in a process, are equal and name the same
+/// queue. Any thread can use it, and it does its work in the order given.
 #[derive(Clone)]
-pub struct Device(pub(crate) Backend);
+pub struct Device(pub(crate) Backend, pub(crate) Option<Arc<FaultLog>>);
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(crate) enum Backend {
     Cpu,
-    Cuda(&'static Gpu),
+    Cuda(Arc<Queue>),
+}
+
+/// The memory of a device, in bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct MemoryInfo {
+    /// All of it.
+    pub total: usize,
+    /// What no process has taken. It leaves out what dropped buffers have left for later ones.
+    pub free: usize,
 }
 
 impl Device {
@@ -31,12 +43,40 @@ impl Device {
 
     /// The GPU of this number, as `CUDA_VISIBLE_DEVICES` counts them.
     pub fn cuda(ordinal: usize) -> Result<Self> {
-        Ok(Self(Backend::Cuda(Gpu::open(ordinal)?)))
+        Ok(Self(Backend::Cuda(Queue::main(ordinal)?), None))
     }
 
     /// The CPU, through the current rayon thread pool.
     pub const fn cpu() -> Self {
-        Self(Backend::Cpu)
+        Self(Backend::Cpu, None)
+    }
+
+    /// Another queue on the same GPU, whose work can overlap this one's. Making one takes
+    /// milliseconds, so a [`Pool`](crate::Pool) reuses them. The CPU has no queues, and returns itself.
+    pub fn new_queue(&self) -> Result<Self> {
+        let Some(queue) = self.queue() else { return Ok(self.clone()) };
+        Ok(Self(Backend::Cuda(Queue::new(queue.gpu())?), self.1.clone()))
+    }
+
+    /// The GPU's model, or `CPU`.
+    pub fn name(&self) -> &str {
+        self.queue().map_or("CPU", |queue| &queue.gpu().name)
+    }
+
+    /// How much memory it has. For the CPU that is known only on Linux.
+    pub fn memory(&self) -> Result<MemoryInfo> {
+        let (free, total) = match self.queue() {
+            Some(queue) => queue.gpu().memory()?,
+            None => host_memory().ok_or_else(|| Error::invalid("cannot read /proc/meminfo"))?,
+        };
+        Ok(MemoryInfo { total, free })
+    }
+
+    /// Whether one run can use data from both: they are queues of one GPU, or both the CPU.
+    #[inline]
+    pub fn shares_memory_with(&self, other: &Self) -> bool {
+        let gpu = |device: &Self| device.queue().map(|queue| std::ptr::from_ref(queue.gpu()));
+        gpu(self) == gpu(other)
     }
 
     /// Whether this is a GPU.
@@ -61,31 +101,47 @@ impl Device {
         Ok(buffer)
     }
 
-    /// Waits for all the work given so far. Faults stay with the buffers that they spoilt.
+    /// Waits for all the work given to this queue so far. Faults stay with the buffers that they spoilt.
     pub fn wait(&self) -> Result<()> {
-        match self.0 {
-            Backend::Cpu => Ok(()),
-            Backend::Cuda(gpu) => gpu.wait(),
+        self.queue().map_or(Ok(()), |queue| queue.wait())
+    }
+
+    /// Brings the status of its data up to date, which takes a wait only if a kernel can have failed.
+    pub(crate) fn settle(&self) -> Result<()> {
+        self.queue().map_or(Ok(()), |queue| queue.settle())
+    }
+
+    #[inline]
+    pub(crate) fn queue(&self) -> Option<&Arc<Queue>> {
+        match &self.0 {
+            Backend::Cpu => None,
+            Backend::Cuda(queue) => Some(queue),
         }
     }
 
     #[inline]
-    pub(crate) fn expect_same(&self, other: &Self) -> Result<()> {
-        if self == other {
+    pub(crate) fn expect_shared(&self, other: &Self) -> Result<()> {
+        if self == other || self.shares_memory_with(other) {
             return Ok(());
         }
         Err(Error::DeviceMismatch { expected: self.to_string(), found: other.to_string() })
     }
 }
 
+/// The bytes available, and all the bytes.
+fn host_memory() -> Option<(usize, usize)> {
+    let text = std::fs::read_to_string("/proc/meminfo").ok()?;
+    let bytes = |key: &str| {
+        let line = text.lines().find_map(|line| line.strip_prefix(key))?;
+        Some(1024 * line.trim_end_matches("kB").trim().parse::<usize>().ok()?)
+    };
+    bytes("MemAvailable:").zip(bytes("MemTotal:"))
+}
+
 impl PartialEq for Device {
     #[inline]
     fn eq(&self, other: &Self) -> bool {
-        match (self.0, other.0) {
-            (Backend::Cpu, Backend::Cpu) => true,
-            (Backend::Cuda(a), Backend::Cuda(b)) => std::ptr::eq(a, b),
-            _ => false,
-        }
+        self.queue().map(Arc::as_ptr) == other.queue().map(Arc::as_ptr)
     }
 }
 
@@ -93,9 +149,9 @@ impl Eq for Device {}
 
 impl fmt::Display for Device {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.0 {
+        match &self.0 {
             Backend::Cpu => f.write_str("the CPU"),
-            Backend::Cuda(gpu) => gpu.fmt(f),
+            Backend::Cuda(queue) => queue.gpu().fmt(f),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Writes parameters in the device's layout.
 
-use crate::data::Cell;
+use crate::data::{Block, Cell};
 use crate::{Device, Result};
 use gpu_ops_kernels::Layout;
 use smallvec::SmallVec;
@@ -15,8 +15,8 @@ pub struct Encoder {
     /// Where the next field goes.
     cursor: usize,
     borrowed: SmallVec<[Arc<Cell>; 8]>,
-    /// Where the tables are that the bytes point to.
-    devices: SmallVec<[Device; 8]>,
+    /// The tables that the bytes point to.
+    tables: SmallVec<[Arc<Block>; 8]>,
     /// Data still to be uploaded: where its address belongs, its alignment, and itself.
     attachments: Vec<(usize, usize, Encoder)>,
 }
@@ -49,10 +49,10 @@ impl Encoder {
         self.borrowed.push(cell.clone());
     }
 
-    /// Writes an address on a device, which must then be the run's.
-    pub(crate) fn address_on(&mut self, device: &Device, address: usize) {
-        self.scalar(&address.to_le_bytes());
-        self.devices.push(device.clone());
+    /// Writes the address of a table's elements, which the run must be able to reach.
+    pub(crate) fn table(&mut self, elements: &Arc<Block>) {
+        self.scalar(&elements.address.to_le_bytes());
+        self.tables.push(elements.clone());
     }
 
     /// Writes the address that the launch will give to what `contents` writes.
@@ -60,7 +60,7 @@ impl Encoder {
         let mut attachment = Self::default();
         contents(&mut attachment);
         self.borrowed.append(&mut attachment.borrowed);
-        self.devices.append(&mut attachment.devices);
+        self.tables.append(&mut attachment.tables);
         self.scalar(&0_usize.to_le_bytes());
         self.attachments.push((self.cursor - size_of::<usize>(), align, attachment));
     }
@@ -81,12 +81,17 @@ impl Encoder {
 
     /// The device of each result and table that the bytes point to.
     pub(crate) fn devices(&self) -> impl Iterator<Item = &Device> {
-        self.borrowed.iter().map(|cell| &cell.device).chain(&self.devices)
+        let tables = self.tables.iter().map(|table| &table.device);
+        self.borrowed.iter().map(|cell| &cell.device).chain(tables)
     }
 
     /// What has been written.
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
+    }
+
+    pub(crate) fn tables(&self) -> &[Arc<Block>] {
+        &self.tables
     }
 
     pub(crate) fn borrowed(&self) -> &[Arc<Cell>] {

@@ -54,13 +54,14 @@ mod number;
 mod operator;
 pub mod ops;
 mod pipeline;
+mod pool;
 pub mod stages;
 mod table;
 mod value;
 pub mod vector;
 
 pub use data::{Buffer, Scalar, Slice, SliceMut};
-pub use device::Device;
+pub use device::{Device, MemoryInfo};
 pub use dynamic::{DynPipeline, MAX_DYN_STAGES, Results};
 pub use error::{Error, Fault, Result};
 /// **As an item** it lists types, and defines a type that is itself a [`Stage`]. The type has `new`,
@@ -97,6 +98,7 @@ pub use gpu_ops_macros::{gpu, gpu_operator};
 pub use number::{Float, Number};
 pub use operator::{Context, Operator};
 pub use pipeline::{Fused, Output, Pipeline, Remainder, Sink, Stage, ToHost, compose};
+pub use pool::{Lease, Pool};
 pub use stages::Elementwise;
 pub use table::Table;
 pub use value::{Element, Value};

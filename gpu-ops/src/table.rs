@@ -11,8 +11,9 @@ pub use grid::Table;
 #[derive(Clone)]
 pub struct Shared<T> {
     buffer: Arc<Buffer<T>>,
+    /// The buffer's, kept here for the CPU's loops.
     address: usize,
-    device: Device,
+    on_gpu: bool,
 }
 
 gpu_ops_macros::translate!(
@@ -29,7 +30,7 @@ unsafe impl<T: Value> Value for Shared<T> {
     }
 
     fn encode(&self, out: &mut Encoder) {
-        out.address_on(&self.device, self.address);
+        out.table(&self.buffer.memory().block);
     }
 }
 
@@ -79,10 +80,7 @@ mod grid {
         /// If the host reads a table that is on a GPU.
         #[gpu(unsafe(cuda = "return global_slice<T>(self->elements_, self->len_);"))]
         pub fn as_slice(&self) -> &[T] {
-            assert!(
-                !self.elements.device.is_gpu(),
-                "the host cannot read a table that is on a GPU"
-            );
+            assert!(!self.elements.on_gpu, "the host cannot read a table that is on a GPU");
             // SAFETY: `new` saw `len` elements written there, which stay unchanged while shared.
             unsafe {
                 std::slice::from_raw_parts(crate::data::host(self.elements.address), self.len)
@@ -168,15 +166,16 @@ mod grid {
 impl<T: Element, const RANK: usize> Table<T, RANK> {
     /// Takes over a buffer, which must have exactly the elements of `shape`. It waits for the runs
     /// that write the buffer, and returns their fault.
-    pub fn new(buffer: Buffer<T>, shape: [usize; RANK]) -> Result<Self> {
+    pub fn new(mut buffer: Buffer<T>, shape: [usize; RANK]) -> Result<Self> {
         const { assert!(RANK >= 1 && RANK <= 8, "a table has one to eight axes") };
         let len = shape.into_iter().try_fold(1, usize::checked_mul).filter(|len| *len > 0);
         let len =
             len.ok_or_else(|| Error::invalid(format!("a table cannot have the shape {shape:?}")))?;
         buffer.wait()?;
         Error::unless_equal_lengths(len, buffer.len())?;
-        let (address, device) = (buffer.memory().address, buffer.device().clone());
-        Ok(Self { elements: Shared { buffer: Arc::new(buffer), address, device }, len, shape })
+        buffer.freeze()?;
+        let (address, on_gpu) = (buffer.memory().address, buffer.device().is_gpu());
+        Ok(Self { elements: Shared { buffer: Arc::new(buffer), address, on_gpu }, len, shape })
     }
 
     /// Copies `values` to a device, as a table of this shape.
@@ -189,14 +188,18 @@ impl<T: Element, const RANK: usize> Table<T, RANK> {
         &self.elements.buffer
     }
 
-    /// The buffer back, to be written again, unless a clone of the table still exists.
-    pub fn into_buffer(self) -> Result<Buffer<T>, Self> {
-        let Self { elements: Shared { buffer, address, device }, len, shape } = self;
-        Arc::try_unwrap(buffer).map_err(|buffer| Self {
-            elements: Shared { buffer, address, device },
-            len,
-            shape,
-        })
+    /// A copy of the table on `device`. The queues of one GPU can share a table, and need none.
+    pub fn to_device(&self, device: &Device) -> Result<Self> {
+        Self::new(self.buffer().to_device(device)?, self.shape)
+    }
+
+    /// The buffer back, to be written again, unless a clone of the table or a recording that uses
+    /// it still exists.
+    pub fn into_buffer(mut self) -> Result<Buffer<T>, Self> {
+        if !Arc::get_mut(&mut self.elements.buffer).is_some_and(Buffer::thaw) {
+            return Err(self);
+        }
+        Ok(Arc::into_inner(self.elements.buffer).expect("it has no other owner"))
     }
 }
 

@@ -3,11 +3,11 @@
 use super::driver::Checked;
 use super::ledger::Ledger;
 use super::module::Module;
-use super::stream::Stream;
-use super::{Gpu, lock};
+use super::storage::Reserve;
+use super::{Queue, Stream};
 use crate::data::{Memory, Place};
 use crate::pipeline::{Addresses, Program, Run, Target};
-use crate::{Error, Result};
+use crate::{Error, Result, lock};
 use cudarc::driver::sys;
 use gpu_ops_kernels::{Call, Grid, Launch, Output, Scratch};
 use smallvec::SmallVec;
@@ -15,10 +15,15 @@ use std::alloc::Layout;
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ffi::c_void;
+use std::sync::Arc;
 
-/// What launches share. Holding its lock makes the ledger's order the stream's.
-pub struct Queue {
+/// Larger scratch goes back to the heap after its launch, where buffers can have it.
+const MOST_KEPT: u64 = 1 << 30;
+
+/// What the launches of a queue share. Holding its lock makes the ledger's order the stream's.
+pub struct Launcher {
     pub ledger: Ledger,
+    /// Those of the GPU's that this queue has used, so that a launch takes only one lock.
     modules: BTreeMap<u64, &'static Module>,
     tagged: Reserve,
     zeroed: Reserve,
@@ -27,22 +32,21 @@ pub struct Queue {
     launch: Launch,
 }
 
-impl Queue {
-    pub fn new(stream: &Stream) -> Result<Self> {
-        let (tagged, zeroed, launch) = Default::default();
+impl Launcher {
+    pub fn new(stream: &Arc<Stream>) -> Result<Self> {
         Ok(Self {
             ledger: Ledger::new(stream)?,
             modules: BTreeMap::new(),
-            tagged,
-            zeroed,
+            tagged: Reserve::new(stream),
+            zeroed: Reserve::new(stream),
             ticket: 0,
-            launch,
+            launch: Launch::default(),
         })
     }
 
-    fn next_ticket(&mut self, stream: &Stream) -> u32 {
+    fn next_ticket(&mut self) -> u32 {
         if self.ticket == u32::MAX {
-            self.tagged.release(stream);
+            self.tagged.release();
             self.ticket = 0;
         }
         self.ticket += 1;
@@ -50,46 +54,21 @@ impl Queue {
     }
 }
 
-/// Larger scratch goes back to the pool after its launch, where buffers can have it.
-const MOST_KEPT: u64 = 1 << 30;
-
-/// Scratch memory, which grows to the most that a launch has needed.
-#[derive(Default)]
-struct Reserve {
-    address: usize,
-    size: u64,
-}
-
-impl Reserve {
-    #[inline]
-    fn at_least(&mut self, stream: &Stream, size: u64) -> Result<u64> {
-        if size > self.size {
-            self.release(stream);
-            *self = Self { address: stream.allocate_zeros(size as usize)?, size };
-        }
-        Ok(self.address as u64)
-    }
-
-    fn release(&mut self, stream: &Stream) {
-        let Self { address, size } = std::mem::take(self);
-        if size > 0 {
-            // SAFETY: we allocated it, and have just forgotten it.
-            unsafe { stream.free(address) };
-        }
-    }
-}
-
-impl Gpu {
+impl Queue {
     pub fn execute(&self, program: &Program, run: &Run) -> Result<()> {
-        let mut queue = lock(&self.queue);
-        let module = match queue.modules.get(&program.id) {
+        self.hosting(&self.other_homes(run), || self.launch(program, run))
+    }
+
+    fn launch(&self, program: &Program, run: &Run) -> Result<()> {
+        let mut launcher = lock(&self.launcher);
+        let module = match launcher.modules.get(&program.id) {
             Some(&module) => module,
             None => {
                 // Compiling can take a second, and other threads have work to queue.
-                drop(queue);
-                let module = Module::load(self, program)?;
-                queue = lock(&self.queue);
-                queue.modules.entry(program.id).or_insert_with(|| Box::leak(Box::new(module)))
+                drop(launcher);
+                let module = self.gpu().module(program)?;
+                launcher = lock(&self.launcher);
+                launcher.modules.entry(program.id).or_insert(module)
             }
         };
 
@@ -108,7 +87,7 @@ impl Gpu {
             parameters = Cow::Borrowed(address);
         }
 
-        let ticket = queue.next_ticket(&self.stream);
+        let ticket = launcher.next_ticket();
         let mut inputs = Addresses::default().map(|_| 0);
         for (address, input) in inputs.iter_mut().zip(&run.inputs) {
             *address = input.address as u64;
@@ -121,13 +100,13 @@ impl Gpu {
             unfinished: run.part.is_unfinished(),
             inputs: &inputs,
             outputs: &outputs,
-            fault: queue.ledger.reserve(&self.stream, run)? as u64,
-            alarm: queue.ledger.alarm.as_ptr().expose_provenance() as u64,
+            fault: launcher.ledger.reserve(run)? as u64,
+            alarm: launcher.ledger.alarm() as u64,
         };
-        let Queue { ledger, launch, tagged, zeroed, .. } = &mut *queue;
-        module.kernel.prepare(self.limits, &call, launch).map_err(Error::past_limit)?;
-        let tagged = tagged.at_least(&self.stream, launch.scratch().tagged)?;
-        let zeroed = zeroed.at_least(&self.stream, launch.scratch().zeroed)?;
+        let Launcher { ledger, launch, tagged, zeroed, .. } = &mut *launcher;
+        module.kernel.prepare(self.gpu().limits, &call, launch).map_err(Error::past_limit)?;
+        let tagged = tagged.at_least(launch.scratch().tagged)?;
+        let zeroed = zeroed.at_least(launch.scratch().zeroed)?;
         launch.bind(Scratch { tagged, zeroed }, ticket);
 
         let stream = self.stream.enter()?;
@@ -139,8 +118,8 @@ impl Gpu {
             unsafe { queue_kernel(stream, function, *grid, module.overlaps, &mut arguments) }?;
         }
         ledger.enter(run, module.can_fail);
-        if queue.zeroed.size > MOST_KEPT {
-            queue.zeroed.release(&self.stream);
+        if launcher.zeroed.size() > MOST_KEPT {
+            launcher.zeroed.release();
         }
         Ok(())
     }
@@ -148,7 +127,7 @@ impl Gpu {
 
 fn output(target: &Target, ticket: u32) -> Output {
     let mailbox = match target.cell.as_ref().map(|cell| &cell.place) {
-        Some(Place::Gpu(slot)) => slot.expect(ticket),
+        Some(Place::Posted(slot)) => slot.expect(ticket),
         _ => 0,
     };
     Output { address: target.address as u64, len: target.len as u64, mailbox: mailbox as u64 }

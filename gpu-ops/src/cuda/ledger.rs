@@ -4,13 +4,13 @@
 //! notes here what it read and wrote; the wait replays the notes against the records. Kernels
 //! that cannot fail, with none before them that can, leave no notes at all.
 
-use super::stream::Stream;
+use super::Stream;
+use super::storage::{Mapped, Reserve};
 use crate::data::Status;
 use crate::pipeline::Run;
 use crate::{Fault, Result};
 use gpu_ops_kernels::FaultRecord;
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
 /// When either runs out, a launch waits. The driver's own queue holds about as many launches.
@@ -28,29 +28,35 @@ enum Note {
 }
 
 pub struct Ledger {
-    /// The address of the records. Those from `used` on are all zeros.
-    records: usize,
+    stream: Arc<Stream>,
+    /// Those from `used` on are all zeros.
+    records: Reserve,
     used: usize,
     /// Any fault sets it, so that the records are downloaded only then.
-    pub alarm: &'static AtomicU64,
+    alarm: Mapped,
     notes: Vec<Note>,
 }
 
 impl Ledger {
-    pub fn new(stream: &Stream) -> Result<Self> {
-        let records = stream.allocate_zeros(RECORDS * FaultRecord::SIZE)?;
-        let alarm = &stream.mapped_zeros(1)?[0];
-        Ok(Self { records, used: 0, alarm, notes: Vec::with_capacity(NOTES) })
+    pub fn new(stream: &Arc<Stream>) -> Result<Self> {
+        let (mut records, alarm) = (Reserve::new(stream), Mapped::zeros(stream.gpu, 1)?);
+        records.at_least((RECORDS * FaultRecord::SIZE) as u64)?;
+        let notes = Vec::with_capacity(NOTES);
+        Ok(Self { stream: stream.clone(), records, used: 0, alarm, notes })
+    }
+
+    pub fn alarm(&self) -> usize {
+        self.alarm.as_ptr().expose_provenance()
     }
 
     /// Makes room for `run`, and returns the address of the record that it would get.
-    pub fn reserve(&mut self, stream: &Stream, run: &Run) -> Result<usize> {
+    pub fn reserve(&mut self, run: &Run) -> Result<usize> {
         if self.used == RECORDS
             || self.notes.len() + run.sources().count() + run.targets.len() >= NOTES
         {
-            self.settle(stream)?;
+            self.settle()?;
         }
-        Ok(self.records + self.used * FaultRecord::SIZE)
+        Ok(self.records.address() + self.used * FaultRecord::SIZE)
     }
 
     /// Notes that `run` has been queued.
@@ -67,21 +73,21 @@ impl Ledger {
     }
 
     /// Brings every status up to date. Returns whether that took a wait for the stream.
-    pub fn settle(&mut self, stream: &Stream) -> Result<bool> {
+    pub fn settle(&mut self) -> Result<bool> {
         if self.notes.is_empty() {
             return Ok(false);
         }
-        stream.wait()?;
+        self.stream.wait()?;
         let mut faults = Vec::new();
-        if self.alarm.load(Acquire) != 0 {
+        if self.alarm[0].load(Acquire) != 0 {
             let mut records = vec![[0; FaultRecord::SIZE]; self.used];
             let size = self.used * FaultRecord::SIZE;
             // SAFETY: both sides hold `used` records, which are the ledger's own.
             unsafe {
-                stream.download(self.records, records.as_mut_ptr().cast(), size)?;
-                stream.zero(self.records, size)?;
+                self.stream.download(self.records.address(), records.as_mut_ptr().cast(), size)?;
+                self.stream.zero(self.records.address(), size)?;
             }
-            self.alarm.store(0, Release);
+            self.alarm[0].store(0, Release);
             faults.extend(records.iter().map(decode));
         }
         self.used = 0;

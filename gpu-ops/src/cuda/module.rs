@@ -63,7 +63,7 @@ impl Module {
     }
 
     fn new(gpu: &Gpu, kernel: &Kernel, code: &Code) -> Result<Self> {
-        gpu.stream.enter()?;
+        gpu.enter()?;
         // A cubin must be aligned, and PTX must end in a NUL.
         let mut image = vec![0_u64; code.bytes.len() / 8 + 1];
         // SAFETY: `image` has room for the bytes, which NVRTC made.

@@ -3,11 +3,12 @@
 //! A kernel writes a result twice: to device memory for later kernels, and to a mailbox in pinned
 //! host memory. Polling that is several microseconds quicker than a copy and a wait.
 
-use super::stream::Stream;
-use super::{Gpu, lock};
-use crate::{Error, Result};
+use super::storage::{Mapped, Reserve};
+use super::{Queue, Stream};
+use crate::{Error, Result, lock};
 use gpu_ops_kernels::{mailbox_words, read_mailbox};
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
@@ -19,23 +20,31 @@ const BATCH_BYTES: usize = 16 << 10;
 /// the answer by microseconds.
 const POLLS: usize = 1 << 15;
 
-/// A device address and its mailbox. Neither is ever freed.
+/// A device address and its mailbox, which in truth live only as long as their [`Slots`].
 type Place = (usize, &'static [AtomicU64]);
 
-/// The free places, by size.
+/// The places of one queue.
 #[derive(Default)]
-pub struct Slots(BTreeMap<usize, Vec<Place>>);
+pub struct Slots {
+    /// By size.
+    free: BTreeMap<usize, Vec<Place>>,
+    batches: Vec<(Reserve, Mapped)>,
+}
 
 impl Slots {
     /// The free places that hold `size` bytes, of which there is at least one.
-    pub fn stocked(&mut self, stream: &Stream, size: usize) -> Result<&mut Vec<Place>> {
+    pub fn stocked(&mut self, stream: &Arc<Stream>, size: usize) -> Result<&mut Vec<Place>> {
         let size = size.next_power_of_two().max(SMALLEST);
-        let free = self.0.entry(size).or_default();
+        let free = self.free.entry(size).or_default();
         if free.is_empty() {
             let (count, words) = (BATCH_BYTES.div_ceil(size), mailbox_words(size));
-            let first = stream.allocate_zeros(count * size)?;
-            let mailboxes = stream.mapped_zeros(count * words)?;
+            let (mut values, mapped) =
+                (Reserve::new(stream), Mapped::zeros(stream.gpu, count * words)?);
+            let first = values.at_least((count * size) as u64)? as usize;
+            // SAFETY: the words stay in place until the queue is dropped, and each `Slot` holds it.
+            let mailboxes = unsafe { &*std::ptr::from_ref::<[AtomicU64]>(&mapped) };
             free.extend((first..).step_by(size).zip(mailboxes.chunks(words)));
+            self.batches.push((values, mapped));
         }
         Ok(free)
     }
@@ -50,16 +59,16 @@ pub struct Slot {
     mailbox: &'static [AtomicU64],
     /// That of the launch that writes it.
     ticket: AtomicU32,
-    gpu: &'static Gpu,
+    queue: Arc<Queue>,
 }
 
 impl Slot {
-    pub fn new(gpu: &'static Gpu, size: usize) -> Result<Self> {
-        let place = lock(&gpu.slots).stocked(&gpu.stream, size)?.pop();
+    pub fn new(queue: &Arc<Queue>, size: usize) -> Result<Self> {
+        let place = lock(&queue.slots).stocked(&queue.stream, size)?.pop();
         let (address, mailbox) = place.expect("it was just stocked");
         // Tickets wrap around, so one from long ago could pass for the next.
         mailbox[..mailbox_words(size)].iter().for_each(|word| word.store(0, Relaxed));
-        Ok(Self { address, mailbox, ticket: AtomicU32::new(0), gpu })
+        Ok(Self { address, mailbox, ticket: AtomicU32::new(0), queue: queue.clone() })
     }
 
     /// Notes which launch writes the result, and returns the address of the mailbox.
@@ -70,7 +79,7 @@ impl Slot {
 
     /// Waits for the result, and for its status to be up to date.
     pub fn read(&self, bytes: &mut [u8]) -> Result<()> {
-        lock(&self.gpu.queue).ledger.settle(&self.gpu.stream)?;
+        self.queue.settle()?;
         let ticket = self.ticket.load(Relaxed);
         let mut idle = false;
         loop {
@@ -83,7 +92,7 @@ impl Slot {
             if idle {
                 return Err(Error::invalid("a kernel ended without posting its result"));
             }
-            idle = self.gpu.stream.is_idle()?;
+            idle = self.queue.stream.is_idle()?;
         }
     }
 }
@@ -91,6 +100,6 @@ impl Slot {
 impl Drop for Slot {
     fn drop(&mut self) {
         let size = 4 * self.mailbox.len();
-        lock(&self.gpu.slots).0.entry(size).or_default().push((self.address, self.mailbox));
+        lock(&self.queue.slots).free.entry(size).or_default().push((self.address, self.mailbox));
     }
 }

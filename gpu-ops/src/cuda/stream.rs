@@ -1,145 +1,92 @@
-//! A GPU's context and the one stream that orders all our work on it.
+//! A stream, and the memory operations that it orders.
 
 use super::driver::Checked;
-use crate::{Error, Result};
-use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUresult};
-use cudarc::driver::{DriverError, result};
+use super::{Event, Gpu};
+use crate::Result;
+use cudarc::driver::sys::{self, CUresult};
+use cudarc::driver::{CudaStream, result};
 use std::alloc::Layout;
-use std::sync::atomic::AtomicU64;
+use std::sync::Arc;
 
-/// What the driver guarantees of any allocation.
-const ALIGNMENT: usize = 256;
-
-/// Handles that live as long as the process.
+/// Dropping it waits for its work.
 pub struct Stream {
-    device: sys::CUdevice,
-    context: sys::CUcontext,
+    pub gpu: &'static Gpu,
     raw: sys::CUstream,
-    /// Our own, so that freed memory is kept for reuse. Some virtual GPUs have no pools.
-    pool: Option<sys::CUmemoryPool>,
-    total_memory: usize,
+    /// The user's stream, if `raw` is not our own.
+    lender: Option<Arc<CudaStream>>,
 }
 
-// SAFETY: the driver lets any thread use these handles, once the context is current on it.
+// SAFETY: the driver lets any thread use a stream, once the context is current on it.
 unsafe impl Send for Stream {}
 // SAFETY: likewise.
 unsafe impl Sync for Stream {}
 
 impl Stream {
-    pub fn open(ordinal: usize) -> Result<Self> {
-        let device = result::device::get(ordinal as i32).checked()?;
-        // SAFETY: the driver gave us `device`, and then the context.
-        let (context, total_memory) = unsafe {
-            let context = result::primary_ctx::retain(device).checked()?;
-            result::ctx::set_current(context).checked()?;
-            (context, result::device::total_mem(device).checked()?)
-        };
+    pub fn new(gpu: &'static Gpu) -> Result<Self> {
+        gpu.enter()?;
         let raw = result::stream::create(result::stream::StreamKind::NonBlocking).checked()?;
-        let mut stream = Self { device, context, raw, pool: None, total_memory };
-        if stream.attribute(Attribute::CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)? != 0 {
-            stream.pool = Some(create_pool(ordinal)?);
-        }
-        Ok(stream)
-    }
-
-    pub fn name(&self) -> Result<String> {
-        result::device::get_name(self.device).checked()
-    }
-
-    pub fn attribute(&self, attribute: Attribute) -> Result<u32> {
-        // SAFETY: the driver gave us `device`.
-        Ok(unsafe { result::device::get_attribute(self.device, attribute) }.checked()? as u32)
+        Ok(Self { gpu, raw, lender: None })
     }
 
     /// Makes the context current on this thread, and returns the stream.
     #[inline]
     pub fn enter(&self) -> Result<sys::CUstream> {
-        // SAFETY: the context is never released.
-        unsafe { result::ctx::set_current(self.context) }.checked()?;
-        Ok(self.raw)
+        self.gpu.enter().map(|()| self.raw)
     }
 
     pub fn wait(&self) -> Result<()> {
-        // SAFETY: the stream is never destroyed.
+        // SAFETY: the stream lives as long as `self`.
         unsafe { result::stream::synchronize(self.enter()?) }.checked()
     }
 
     pub fn is_idle(&self) -> Result<bool> {
-        // SAFETY: the stream is never destroyed.
+        // SAFETY: the stream lives as long as `self`.
         match unsafe { sys::cuStreamQuery(self.enter()?) } {
             CUresult::CUDA_ERROR_NOT_READY => Ok(false),
             outcome => outcome.checked().map(|()| true),
         }
     }
 
+    /// Makes later work wait for what the event last recorded, on any GPU.
+    pub fn wait_for(&self, event: &Event) -> Result<()> {
+        // SAFETY: both handles are alive. The event may be destroyed before it is reached.
+        unsafe { sys::cuStreamWaitEvent(self.enter()?, event.raw, 0) }.checked()
+    }
+
+    /// Makes later work wait for all that `other` has been given so far.
+    pub fn follow(&self, other: &Self) -> Result<()> {
+        let event = Event::new(other.gpu)?;
+        event.record(other)?;
+        self.wait_for(&event)
+    }
+
     /// Memory for the work queued from now on. Its size must not be zero.
     pub fn allocate(&self, layout: Layout) -> Result<usize> {
-        if layout.align() > ALIGNMENT {
-            return Err(Error::invalid(format!("a GPU aligns buffers to {ALIGNMENT} at most")));
-        }
-        let (stream, size) = (self.enter()?, layout.size());
-        // SAFETY: the pool and the stream are never destroyed.
-        let attempt = || unsafe {
-            match self.pool {
-                _ if size > self.total_memory => {
-                    Err(DriverError(CUresult::CUDA_ERROR_OUT_OF_MEMORY))
-                }
-                Some(pool) => result::mem_pool::alloc_async(pool, size, stream),
-                None => result::malloc_sync(size),
-            }
-        };
-        let outcome = attempt().or_else(|_| {
-            // What queued work has freed, and the pool's spare blocks, may make room.
-            // SAFETY: as above.
-            unsafe {
-                result::stream::synchronize(stream)?;
-                self.pool.map_or(Ok(()), |pool| result::mem_pool::trim_to(pool, 0))?;
-            }
-            attempt()
-        });
-        match outcome {
-            Err(DriverError(CUresult::CUDA_ERROR_OUT_OF_MEMORY)) => {
-                Err(Error::OutOfMemory { bytes: size as u128 })
-            }
-            outcome => Ok(outcome.checked()? as usize),
-        }
-    }
-
-    pub fn allocate_zeros(&self, size: usize) -> Result<usize> {
-        let layout = Layout::array::<u8>(size);
-        let address =
-            self.allocate(layout.map_err(|_| Error::OutOfMemory { bytes: size as u128 })?)?;
-        // SAFETY: the memory is new.
-        unsafe { self.zero(address, size) }?;
-        Ok(address)
-    }
-
-    /// Host memory that kernels can write, at the same address. It is never freed.
-    pub fn mapped_zeros(&self, words: usize) -> Result<&'static [AtomicU64]> {
-        self.enter()?;
-        // SAFETY: the memory is new, aligned to a page and initialised here. Every supported GPU
-        // has unified addressing.
-        unsafe {
-            let host = result::malloc_host(8 * words, sys::CU_MEMHOSTALLOC_DEVICEMAP).checked()?;
-            host.write_bytes(0, 8 * words);
-            Ok(std::slice::from_raw_parts(host.cast(), words))
-        }
+        // SAFETY: the stream lives as long as `self`.
+        unsafe { self.gpu.heap.allocate(self.enter()?, layout) }
     }
 
     /// Frees memory once the work queued so far is done.
     ///
     /// # Safety
     ///
-    /// `address` must come from `allocate`, and no later work may use it.
+    /// `address` must come from `allocate` on this GPU, and no other work may use it.
     pub unsafe fn free(&self, address: usize) {
         // This fails only once the context is lost, which the next call that can will report.
         // SAFETY: the caller vouches for the address, and the stream orders the work that uses it.
-        _ = self.enter().and_then(|stream| unsafe {
-            match self.pool {
-                Some(_) => result::free_async(address as u64, stream).checked(),
-                None => self.wait().and_then(|()| result::free_sync(address as u64).checked()),
-            }
-        });
+        _ = self.enter().map(|stream| unsafe { self.gpu.heap.free(stream, address) });
+    }
+
+    /// Queues a copy to this stream's GPU from any.
+    ///
+    /// # Safety
+    ///
+    /// Both ranges must be valid and apart, and this stream must order the other uses of both.
+    pub unsafe fn copy(&self, source: &Gpu, from: usize, to: usize, size: usize) -> Result<()> {
+        let (from, to, stream) = (from as u64, to as u64, self.enter()?);
+        // SAFETY: the caller vouches for the ranges.
+        unsafe { sys::cuMemcpyPeerAsync(to, self.gpu.context, from, source.context, size, stream) }
+            .checked()
     }
 
     /// # Safety
@@ -171,19 +118,11 @@ impl Stream {
     }
 }
 
-fn create_pool(ordinal: usize) -> Result<sys::CUmemoryPool> {
-    // The bindings spell a location differently from one version to the next; its bytes are fixed.
-    let location = [sys::CUmemLocationType::CU_MEM_LOCATION_TYPE_DEVICE as u32, ordinal as u32];
-    let mut properties = std::mem::MaybeUninit::<sys::CUmemPoolProps>::zeroed();
-    let mut keep_all = u64::MAX;
-    // SAFETY: zero is the default of every other property, and the threshold is a `u64`.
-    unsafe {
-        let fields = properties.as_mut_ptr();
-        (*fields).allocType = sys::CUmemAllocationType::CU_MEM_ALLOCATION_TYPE_PINNED;
-        (&raw mut (*fields).location).cast::<[u32; 2]>().write(location);
-        let pool = result::mem_pool::create(fields).checked()?;
-        let threshold = sys::CUmemPool_attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;
-        result::mem_pool::set_attribute(pool, threshold, (&raw mut keep_all).cast()).checked()?;
-        Ok(pool)
+impl Drop for Stream {
+    fn drop(&mut self) {
+        if self.wait().is_ok() && self.lender.is_none() {
+            // SAFETY: we created it, and nothing can name it now.
+            _ = unsafe { result::stream::destroy(self.raw) };
+        }
     }
 }

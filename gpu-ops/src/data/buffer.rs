@@ -15,11 +15,17 @@ use std::ops::RangeBounds;
 ///
 /// [`Fault`]: crate::Fault
 pub struct Buffer<T> {
-    memory: Memory,
-    capacity: usize,
+    pub(super) memory: Memory,
+    pub(super) capacity: usize,
     /// How many elements a filter kept. Those after them are unwritten.
-    kept: Option<Scalar<u64>>,
+    pub(super) kept: Option<Scalar<u64>>,
     element: PhantomData<T>,
+}
+
+impl<T> Buffer<T> {
+    pub(crate) fn memory(&self) -> &Memory {
+        &self.memory
+    }
 }
 
 impl<T: Element> Buffer<T> {
@@ -34,10 +40,6 @@ impl<T: Element> Buffer<T> {
 
     pub(crate) fn limited(self, kept: Option<Scalar<u64>>) -> Self {
         Self { kept, ..self }
-    }
-
-    pub(crate) fn memory(&self) -> &Memory {
-        &self.memory
     }
 
     pub(crate) fn view(&self) -> View<'_> {

@@ -32,38 +32,44 @@ pub struct Cell {
 }
 
 pub enum Place {
-    Cpu(Memory),
-    Gpu(Slot),
+    /// It is read like a buffer.
+    Plain(Memory),
+    /// A kernel also posts it to the host.
+    Posted(Slot),
 }
 
 impl Cell {
     /// Callers must write the value before anything reads it, or record a fault.
     pub fn unwritten(device: &Device, size: usize) -> Result<Arc<Self>> {
-        let place = match device.0 {
-            Backend::Cpu => Place::Cpu(Memory::new(device, size, Layout::new::<u8>())?),
-            Backend::Cuda(gpu) => Place::Gpu(Slot::new(gpu, size)?),
+        let place = match &device.0 {
+            Backend::Cpu => Place::Plain(Memory::new(device, size, Layout::new::<u8>())?),
+            Backend::Cuda(queue) => Place::Posted(Slot::new(queue, size)?),
         };
-        Ok(Arc::new(Self { device: device.clone(), status: Status::default(), place }))
+        Ok(Self::at(device, place))
+    }
+
+    fn at(device: &Device, place: Place) -> Arc<Self> {
+        Arc::new(Self { device: device.clone(), status: Status::new(device), place })
     }
 
     /// Waits for the value, and fills `bytes`, which must be of its size.
     pub fn read(&self, bytes: &mut [u8]) -> Result<()> {
         match &self.place {
-            Place::Cpu(memory) => {
+            Place::Plain(memory) => {
+                self.device.settle()?;
                 self.status.check()?;
                 assert_eq!(bytes.len(), memory.size());
                 // SAFETY: the run had no fault, so it wrote all the bytes.
-                unsafe { bytes.as_mut_ptr().copy_from(host(memory.address), bytes.len()) };
-                Ok(())
+                unsafe { memory.read(memory.address, bytes.len(), bytes.as_mut_ptr()) }
             }
-            Place::Gpu(slot) => slot.read(bytes).and_then(|()| self.status.check()),
+            Place::Posted(slot) => slot.read(bytes).and_then(|()| self.status.check()),
         }
     }
 
     pub fn address(&self) -> usize {
         match &self.place {
-            Place::Cpu(memory) => memory.address,
-            Place::Gpu(slot) => slot.address,
+            Place::Plain(memory) => memory.address,
+            Place::Posted(slot) => slot.address,
         }
     }
 }
@@ -79,6 +85,16 @@ impl<T: Readable> Scalar<T> {
         let mut bytes = SmallVec::<[u8; 64]>::from_elem(0, T::LAYOUT.size);
         self.cell.read(&mut bytes)?;
         Ok(decode(&bytes))
+    }
+
+    /// Waits for the value, and copies it to `device`.
+    pub fn to_device(&self, device: &Device) -> Result<Self> {
+        let mut bytes = vec![0; T::LAYOUT.size];
+        self.cell.read(&mut bytes)?;
+        let memory = Memory::new(device, bytes.len(), Layout::new::<u8>())?;
+        // SAFETY: the memory is new, and as long as the bytes.
+        unsafe { memory.write(memory.address, bytes.len(), true, bytes.as_ptr()) }?;
+        Ok(Self { cell: Cell::at(device, Place::Plain(memory)), value: PhantomData })
     }
 }
 

@@ -106,7 +106,7 @@ impl<'a, T: Element> Slice<'a, T> {
     ///
     /// The count stays on the device: a pipeline can run over the slice before it is known.
     pub fn take(&self, count: &'a Scalar<u64>) -> Result<Self> {
-        self.view.memory.device.expect_same(count.device())?;
+        self.view.memory.device.expect_shared(count.device())?;
         Ok(Self::new(View { limit: Some(count), whole: false, ..self.view.resolved()? }))
     }
 

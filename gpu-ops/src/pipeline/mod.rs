@@ -128,9 +128,9 @@ pub fn execute<Core: Sink<In>, In: Load, M: Mode>(
 ) -> Result<Core::Output<M>> {
     run.settle()?;
     let output = core.open::<M>(run)?;
-    match run.device.0 {
+    match &run.device.0 {
         Backend::Cpu => cpu::execute(core, run)?,
-        Backend::Cuda(gpu) => gpu.execute(program, run)?,
+        Backend::Cuda(queue) => queue.execute(program, run)?,
     }
     Ok(output)
 }

@@ -1,7 +1,7 @@
 //! One run of a pipeline, without its types: what both back ends work from.
 
 use super::{Role, Target};
-use crate::data::{Readable, Status, View};
+use crate::data::{Block, Cell, Readable, Status, View};
 use crate::encoder::Encoder;
 use crate::{Buffer, Device, Element, Error, Fault, Result, Scalar};
 use smallvec::SmallVec;
@@ -100,13 +100,18 @@ impl<'a> Run<'a> {
         self.destinations.push(self.inputs[0]);
     }
 
-    /// Checks that all the data is on one device, and that the buffers are equally long.
+    /// Checks that all the data is on one device, and that the buffers are equally long. Chooses
+    /// the queue.
     pub(crate) fn settle(&mut self) -> Result<()> {
         let views = self.inputs.iter().chain(&self.destinations);
         views
             .map(|view| &view.memory.device)
             .chain(self.parameters.devices())
-            .try_for_each(|device| self.device.expect_same(device))?;
+            .try_for_each(|device| self.device.expect_shared(device))?;
+        // Many queues may read one buffer, but what a run writes is its own.
+        if let (Some(_), Some(destination)) = (self.inputs.first(), self.destinations.first()) {
+            self.device = &destination.memory.device;
+        }
 
         if self.capacity > MAX_LEN {
             return Err(Error::invalid("a run can have 2^40 elements at most"));
@@ -137,11 +142,21 @@ impl<'a> Run<'a> {
         Ok(self.capacity.min(limit as usize))
     }
 
+    /// The memory of every buffer and table that the run was given.
+    pub(crate) fn blocks(&self) -> impl Iterator<Item = &Arc<Block>> {
+        let views = self.inputs.iter().chain(&self.destinations);
+        views.map(|view| &view.memory.block).chain(self.parameters.tables())
+    }
+
+    /// The single results that the run reads.
+    pub(crate) fn cells(&self) -> impl Iterator<Item = &Arc<Cell>> {
+        self.limit.map(Scalar::cell).into_iter().chain(self.parameters.borrowed())
+    }
+
     /// The status of everything that the run reads.
     pub(crate) fn sources(&self) -> impl Iterator<Item = &Status> {
-        let cells = self.limit.map(Scalar::cell).into_iter().chain(self.parameters.borrowed());
         let views = self.inputs.iter().chain(self.destinations.iter().filter(|_| self.adds));
-        views.map(|view| &view.memory.status).chain(cells.map(|cell| &cell.status))
+        views.map(|view| &view.memory.status).chain(self.cells().map(|cell| &cell.status))
     }
 
     /// The fault in what the run reads, as far as statuses are up to date.
