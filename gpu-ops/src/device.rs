@@ -2,6 +2,7 @@
 
 use crate::cuda::Queue;
 use crate::data::FaultLog;
+use crate::recording::capture;
 use crate::{Buffer, Element, Error, Result};
 use std::fmt;
 use std::sync::Arc;
@@ -103,11 +104,13 @@ impl Device {
 
     /// Waits for all the work given to this queue so far. Faults stay with the buffers that they spoilt.
     pub fn wait(&self) -> Result<()> {
+        capture::refuse(capture::WAIT)?;
         self.queue().map_or(Ok(()), |queue| queue.wait())
     }
 
     /// Brings the status of its data up to date, which takes a wait only if a kernel can have failed.
     pub(crate) fn settle(&self) -> Result<()> {
+        capture::refuse("move, copy or lend data")?;
         self.queue().map_or(Ok(()), |queue| queue.settle())
     }
 

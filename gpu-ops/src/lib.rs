@@ -49,14 +49,17 @@ mod foreign;
 mod form;
 #[doc(hidden)]
 pub mod guard;
+pub mod interop;
 mod list;
 mod number;
 mod operator;
 pub mod ops;
 mod pipeline;
 mod pool;
+mod recording;
 pub mod stages;
 mod table;
+mod trace;
 mod value;
 pub mod vector;
 
@@ -99,6 +102,7 @@ pub use number::{Float, Number};
 pub use operator::{Context, Operator};
 pub use pipeline::{Fused, Output, Pipeline, Remainder, Sink, Stage, ToHost, compose};
 pub use pool::{Lease, Pool};
+pub use recording::Recording;
 pub use stages::Elementwise;
 pub use table::Table;
 pub use value::{Element, Value};

@@ -46,7 +46,7 @@ pub struct Call<'a> {
 /// A buffer or a result that a kernel writes.
 ///
 /// A buffer may be exactly an input of the same element size, if no filter comes before its sink.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[repr(C)]
 pub struct Output {
     /// The buffer, or the place of the result. A result may have none: zero.
@@ -80,7 +80,7 @@ pub struct Grid {
 }
 
 /// `Port` in `launch.cuh`.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[repr(C)]
 struct PortArguments {
     output: Output,
@@ -90,14 +90,14 @@ struct PortArguments {
 }
 
 /// `Launch` in `launch.cuh`, which ends after the ports that its kernel has.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 #[repr(C)]
 struct Arguments {
     head: Head,
     ports: [PortArguments; MOST_PORTS],
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 #[repr(C)]
 struct Head {
     len: u64,
@@ -113,7 +113,7 @@ struct Head {
 }
 
 /// All that the driver needs for one run of a kernel, apart from the operators' parameters.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Launch {
     arguments: Arguments,
     scratch: Scratch,
@@ -143,6 +143,12 @@ impl Launch {
             port.scratch = port.output.address.wrapping_sub(addresses.zeroed);
             ports &= ports - 1;
         }
+    }
+
+    /// Replaces its [`Call::fault`] and [`Call::alarm`].
+    #[inline]
+    pub fn report_to(&mut self, fault: u64, alarm: u64) {
+        (self.arguments.head.fault, self.arguments.head.alarm) = (fault, alarm);
     }
 
     /// One for each of [`Kernel::entries`], to be launched in order on one stream.

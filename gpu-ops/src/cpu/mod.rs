@@ -30,6 +30,7 @@ use tiling::TILE_BYTES;
 
 /// Runs a pipeline to its end, and marks its outputs with the fault that spoilt them, if any.
 pub fn execute<P: Sink<In>, In: Load>(pipeline: &P, run: &Run) -> Result<()> {
+    let _paused = crate::recording::capture::pause_for_cpu()?;
     // Spoilt inputs may be unwritten, so nothing may read them.
     let mut fault = run.inherited_fault();
     if fault.is_none() {

@@ -8,6 +8,7 @@ use cudarc::driver::sys::{self, CUresult};
 use cudarc::driver::{DriverError, result};
 use std::sync::OnceLock;
 
+const LIBRARY: &str = "libcuda.so.1";
 /// Parameters of more than 4 KiB came with 12.1, which has every other call that we make.
 const OLDEST_VERSION: i32 = 12_010;
 
@@ -18,7 +19,6 @@ pub fn start() -> Result<usize> {
 }
 
 fn count_gpus() -> Result<usize, String> {
-    const LIBRARY: &str = "libcuda.so.1";
     // SAFETY: the driver's initialisers are sound to run. It is never unloaded.
     let library = unsafe { libloading::Library::new(LIBRARY) };
     std::mem::forget(library.map_err(|error| match std::error::Error::source(&error) {
@@ -40,6 +40,16 @@ fn count_gpus() -> Result<usize, String> {
         return Err(format!("it is for CUDA {major}.{minor}, and 12.1 is the oldest supported"));
     }
     Ok(result::device::get_count().map_err(refused)? as usize)
+}
+
+/// A function that our bindings lack, if the driver has it.
+///
+/// # Safety
+///
+/// `F` must be its type, and [`start`] must have succeeded.
+pub unsafe fn function<F: Copy>(name: &str) -> Option<F> {
+    // SAFETY: the library is loaded already and for good, and the caller vouches for the type.
+    unsafe { Some(*libloading::Library::new(LIBRARY).ok()?.get(name).ok()?) }
 }
 
 /// Converts the driver's errors. It is not `From`, which would make cudarc part of our interface.

@@ -27,9 +27,13 @@ impl Queue {
         homes
     }
 
-    /// Queues `work` here, in order with the work of `homes` too.
+    /// Queues `work` here, in order with the work of `homes` too, which are sorted by address.
     #[inline]
     pub fn hosting(&self, homes: &[&Self], work: impl FnOnce() -> Result<()>) -> Result<()> {
+        if homes.is_empty() {
+            return work();
+        }
+        let _no_replays: Vec<_> = homes.iter().map(|home| lock(&home.gate)).collect();
         for home in homes {
             // Each ledger knows only its own launches, so none may have any pending at a crossing.
             home.settle()?;
@@ -37,9 +41,9 @@ impl Queue {
         }
         let outcome = work();
         for home in homes {
-            home.stream.follow(&self.stream).or_else(|_| self.stream.wait())?;
+            home.stream.follow_or_wait(&self.stream);
         }
-        if homes.is_empty() { outcome } else { outcome.and(self.settle()) }
+        outcome.and(self.settle())
     }
 }
 
@@ -59,8 +63,7 @@ impl Readers {
     /// Makes later work on the table's `home` wait for them.
     pub fn finish_before(self, home: &Queue) {
         for reader in lock(&self.0).iter().filter_map(Weak::upgrade) {
-            // Both fail only once the context is lost, and then nothing runs.
-            _ = home.stream.follow(&reader).or_else(|_| reader.wait());
+            home.stream.follow_or_wait(&reader);
         }
     }
 }

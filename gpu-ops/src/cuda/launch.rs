@@ -5,8 +5,9 @@ use super::ledger::Ledger;
 use super::module::Module;
 use super::storage::Reserve;
 use super::{Queue, Stream};
-use crate::data::{Memory, Place};
+use crate::data::{Block, Place};
 use crate::pipeline::{Addresses, Program, Run, Target};
+use crate::recording::capture;
 use crate::{Error, Result, lock};
 use cudarc::driver::sys;
 use gpu_ops_kernels::{Call, Grid, Launch, Output, Scratch};
@@ -56,7 +57,20 @@ impl Launcher {
 
 impl Queue {
     pub fn execute(&self, program: &Program, run: &Run) -> Result<()> {
-        self.hosting(&self.other_homes(run), || self.launch(program, run))
+        let homes = self.other_homes(run);
+        if capture::is_active() {
+            return self.record(program, run, homes.is_empty());
+        }
+        self.hosting(&homes, || self.launch(program, run))
+    }
+
+    #[cold]
+    fn record(&self, program: &Program, run: &Run, is_at_home: bool) -> Result<()> {
+        if !is_at_home || capture::with_tape(|tape| tape.device == *run.device) != Some(true) {
+            return capture::refuse_other_device();
+        }
+        let module = self.gpu().module(program)?;
+        capture::with_tape(|tape| tape.add(self, module, run)).expect("there is a tape")
     }
 
     fn launch(&self, program: &Program, run: &Run) -> Result<()> {
@@ -74,37 +88,17 @@ impl Queue {
 
         // These are freed in stream order, and so after the kernel.
         let mut uploads = Vec::new();
-        let mut upload = |bytes: &[u8], align| {
-            let byte = Layout::from_size_align(1, align).expect("a type's alignment");
-            let memory = Memory::new(run.device, bytes.len(), byte)?;
+        let parameters = parameters(module, run, &mut |bytes, layout| {
+            let block = Block::new(run.device, layout)?;
             // SAFETY: the memory is new, and as long as the bytes.
-            unsafe { self.stream.upload(bytes.as_ptr(), memory.address, bytes.len()) }?;
-            Ok(uploads.push_mut(memory).address)
-        };
-        let (mut parameters, address) = (run.parameters.linked(&mut upload)?, &mut [0; 8]);
-        if module.kernel.reads_parameters_from_memory() {
-            *address = upload(&parameters, module.kernel.plan().parameters.align)?.to_le_bytes();
-            parameters = Cow::Borrowed(address);
-        }
+            unsafe { self.stream.upload(bytes.as_ptr(), block.address, bytes.len()) }?;
+            Ok(uploads.push_mut(block).address)
+        })?;
 
         let ticket = launcher.next_ticket();
-        let mut inputs = Addresses::default().map(|_| 0);
-        for (address, input) in inputs.iter_mut().zip(&run.inputs) {
-            *address = input.address as u64;
-        }
-        let outputs: SmallVec<[_; 16]> = run.targets.iter().map(|to| output(to, ticket)).collect();
-        let call = Call {
-            len: run.capacity as u64,
-            len_address: run.limit.map_or(0, |limit| limit.cell().address() as u64),
-            first_index: run.part.first() as u64,
-            unfinished: run.part.is_unfinished(),
-            inputs: &inputs,
-            outputs: &outputs,
-            fault: launcher.ledger.reserve(run)? as u64,
-            alarm: launcher.ledger.alarm() as u64,
-        };
         let Launcher { ledger, launch, tagged, zeroed, .. } = &mut *launcher;
-        module.kernel.prepare(self.gpu().limits, &call, launch).map_err(Error::past_limit)?;
+        prepare(self, module, run, ticket, launch)?;
+        launch.report_to(ledger.reserve(run)? as u64, ledger.alarm() as u64);
         let tagged = tagged.at_least(launch.scratch().tagged)?;
         let zeroed = zeroed.at_least(launch.scratch().zeroed)?;
         launch.bind(Scratch { tagged, zeroed }, ticket);
@@ -123,6 +117,50 @@ impl Queue {
         }
         Ok(())
     }
+}
+
+/// The bytes that a kernel takes as its parameters. `upload` puts some in device memory.
+#[inline]
+pub(super) fn parameters<'a>(
+    module: &Module,
+    run: &'a Run,
+    upload: &mut dyn FnMut(&[u8], Layout) -> Result<usize>,
+) -> Result<Cow<'a, [u8]>> {
+    let mut upload = |bytes: &[u8], align| {
+        upload(bytes, Layout::from_size_align(bytes.len(), align).expect("a type's alignment"))
+    };
+    let bytes = run.parameters.linked(&mut upload)?;
+    if !module.kernel.reads_parameters_from_memory() {
+        return Ok(bytes);
+    }
+    Ok(upload(&bytes, module.kernel.plan().parameters.align)?.to_le_bytes().to_vec().into())
+}
+
+/// Fills in `launch`, apart from its scratch memory and fault record. Results are posted under `ticket`.
+#[inline]
+pub(super) fn prepare(
+    queue: &Queue,
+    module: &Module,
+    run: &Run,
+    ticket: u32,
+    launch: &mut Launch,
+) -> Result<()> {
+        let mut inputs = Addresses::default().map(|_| 0);
+        for (address, input) in inputs.iter_mut().zip(&run.inputs) {
+            *address = input.address as u64;
+        }
+        let outputs: SmallVec<[_; 16]> = run.targets.iter().map(|to| output(to, ticket)).collect();
+        let call = Call {
+            len: run.capacity as u64,
+            len_address: run.limit.map_or(0, |limit| limit.cell().address() as u64),
+            first_index: run.part.first() as u64,
+            unfinished: run.part.is_unfinished(),
+            inputs: &inputs,
+            outputs: &outputs,
+            fault: 0,
+            alarm: 0,
+        };
+    module.kernel.prepare(queue.gpu().limits, &call, launch).map_err(Error::past_limit)
 }
 
 fn output(target: &Target, ticket: u32) -> Output {

@@ -1,13 +1,13 @@
 //! Works out, when somebody waits, which data each fault has spoilt.
 //!
 //! A kernel that can fail gets a record on the device. From then until the next wait, every launch
-//! notes here what it read and wrote; the wait replays the notes against the records. Kernels
+//! notes here what it read and wrote; the wait checks the notes against the records. Kernels
 //! that cannot fail, with none before them that can, leave no notes at all.
 
 use super::Stream;
 use super::storage::{Mapped, Reserve};
 use crate::data::Status;
-use crate::pipeline::Run;
+use crate::pipeline::{Run, Target};
 use crate::{Fault, Result};
 use gpu_ops_kernels::FaultRecord;
 use std::sync::Arc;
@@ -17,7 +17,7 @@ use std::sync::atomic::Ordering::{Acquire, Release};
 const RECORDS: usize = 1024;
 const NOTES: usize = 4 * RECORDS;
 
-enum Note {
+pub enum Note {
     /// A launch, with the number of its record if it can fail.
     Launch(Option<usize>),
     Read(Status),
@@ -25,6 +25,20 @@ enum Note {
         status: Status,
         whole: bool,
     },
+    /// The launches of a graph, whose records are numbered from `first`.
+    Replay {
+        notes: Arc<[Note]>,
+        first: usize,
+    },
+}
+
+impl Note {
+    #[inline]
+    pub fn of<'a>(run: &'a Run, record: Option<usize>) -> impl Iterator<Item = Self> + 'a {
+        let wrote = |to: &Target| Self::Wrote { status: to.status.clone(), whole: to.whole };
+        let reads = run.sources().cloned().map(Self::Read);
+        [Self::Launch(record)].into_iter().chain(reads).chain(run.targets.iter().map(wrote))
+    }
 }
 
 pub struct Ledger {
@@ -51,10 +65,16 @@ impl Ledger {
 
     /// Makes room for `run`, and returns the address of the record that it would get.
     pub fn reserve(&mut self, run: &Run) -> Result<usize> {
-        if self.used == RECORDS
-            || self.notes.len() + run.sources().count() + run.targets.len() >= NOTES
-        {
+        self.make_room(1, 1 + run.sources().count() + run.targets.len())
+    }
+
+    /// Returns the address of the first of the records.
+    #[inline]
+    fn make_room(&mut self, records: usize, notes: usize) -> Result<usize> {
+        let needed = ((self.used + records) * FaultRecord::SIZE) as u64;
+        if needed > self.records.size() || self.notes.len() + notes > NOTES {
             self.settle()?;
+            self.records.at_least((records.max(RECORDS) * FaultRecord::SIZE) as u64)?;
         }
         Ok(self.records.address() + self.used * FaultRecord::SIZE)
     }
@@ -64,12 +84,32 @@ impl Ledger {
         if self.notes.is_empty() && !can_fail {
             return run.conclude(run.inherited_fault());
         }
-        self.notes.push(Note::Launch(can_fail.then_some(self.used)));
+        self.notes.extend(Note::of(run, can_fail.then_some(self.used)));
         self.used += usize::from(can_fail);
-        self.notes.extend(run.sources().cloned().map(Note::Read));
-        self.notes.extend(
-            run.targets.iter().map(|to| Note::Wrote { status: to.status.clone(), whole: to.whole }),
-        );
+    }
+
+    /// Calls `launch`, which queues a graph that fills the first `count` of `records`.
+    pub fn enter_replay(
+        &mut self,
+        notes: &Arc<[Note]>,
+        records: &Reserve,
+        count: usize,
+        launch: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
+        let copy = self.make_room(count, 1)?;
+        launch()?;
+        if self.notes.is_empty() && count == 0 {
+            apply(notes, &[]);
+            return Ok(());
+        }
+        self.notes.push(Note::Replay { notes: notes.clone(), first: self.used });
+        self.used += count;
+        if count == 0 {
+            return Ok(());
+        }
+        // The next replay reuses the graph's records, and need not wait until these are read.
+        // SAFETY: both hold `count` records, which only this stream uses.
+        unsafe { self.stream.copy(self.stream.gpu, records.address(), copy, count * FaultRecord::SIZE) }
     }
 
     /// Brings every status up to date. Returns whether that took a wait for the stream.
@@ -91,13 +131,14 @@ impl Ledger {
             faults.extend(records.iter().map(decode));
         }
         self.used = 0;
-        replay(self.notes.drain(..), &faults);
+        apply(&self.notes, &faults);
+        self.notes.clear();
         Ok(true)
     }
 }
 
 /// An inherited fault comes before a launch's own, which may only be its consequence.
-fn replay(notes: impl Iterator<Item = Note>, faults: &[Option<Arc<Fault>>]) {
+fn apply(notes: &[Note], faults: &[Option<Arc<Fault>>]) {
     let (mut inherited, mut own) = (None, None);
     for note in notes {
         match note {
@@ -105,7 +146,8 @@ fn replay(notes: impl Iterator<Item = Note>, faults: &[Option<Arc<Fault>>]) {
                 (inherited, own) = (None, record.and_then(|number| faults.get(number)?.as_ref()));
             }
             Note::Read(status) => inherited = inherited.or_else(|| status.fault()),
-            Note::Wrote { status, whole } => status.written(whole, inherited.as_ref().or(own)),
+            Note::Wrote { status, whole } => status.written(*whole, inherited.as_ref().or(own)),
+            Note::Replay { notes, first } => apply(notes, faults.get(*first..).unwrap_or_default()),
         }
     }
 }

@@ -7,19 +7,24 @@
 mod driver;
 mod event;
 mod gpu;
+mod graph;
 mod guests;
 mod heap;
 mod launch;
 mod ledger;
 mod module;
+mod player;
 mod queue;
 mod slots;
 mod storage;
 mod stream;
+mod tape;
 
 pub use event::Event;
 pub use gpu::Gpu;
 pub use guests::Readers;
+pub use player::Player;
 pub use queue::Queue;
 pub use slots::Slot;
 pub use stream::Stream;
+pub use tape::Tape;

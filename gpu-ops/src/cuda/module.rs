@@ -24,6 +24,13 @@ unsafe impl Send for Module {}
 // SAFETY: likewise.
 unsafe impl Sync for Module {}
 
+/// Each kernel is loaded once.
+impl PartialEq for Module {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
 /// A cubin or PTX.
 struct Code<'a> {
     bytes: &'a [u8],

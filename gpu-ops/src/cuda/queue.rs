@@ -12,6 +12,8 @@ pub struct Queue {
     pub stream: Arc<Stream>,
     pub(super) launcher: Mutex<Launcher>,
     pub(super) slots: Mutex<Slots>,
+    /// Held by a replay, whose writes no borrow announces, and by another queue while it cuts in.
+    pub(super) gate: Mutex<()>,
 }
 
 impl Queue {
@@ -36,7 +38,7 @@ impl Queue {
         let mut slots = Slots::default();
         slots.stocked(&stream, 1)?;
         let launcher = Mutex::new(Launcher::new(&stream)?);
-        Ok(Arc::new(Self { stream, launcher, slots: Mutex::new(slots) }))
+        Ok(Arc::new(Self { stream, launcher, slots: Mutex::new(slots), gate: Mutex::default() }))
     }
 
     #[inline]

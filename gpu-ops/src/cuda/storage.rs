@@ -44,8 +44,15 @@ impl Reserve {
         let layout = Layout::array::<u8>(size as usize);
         let layout = layout.map_err(|_| Error::OutOfMemory { bytes: size.into() })?;
         (self.address, self.size) = (self.stream.allocate(layout)?, size);
-        // SAFETY: the memory is new.
-        unsafe { self.stream.zero(self.address, layout.size()) }
+        self.clear()
+    }
+
+    pub fn clear(&self) -> Result<()> {
+        if self.size == 0 {
+            return Ok(());
+        }
+        // SAFETY: the memory is ours, and only this stream uses it.
+        unsafe { self.stream.zero(self.address, self.size as usize) }
     }
 
     pub fn release(&mut self) {

@@ -2,13 +2,13 @@
 
 use super::driver::Checked;
 use super::{Event, Gpu};
-use crate::Result;
+use crate::{Error, Result};
 use cudarc::driver::sys::{self, CUresult};
 use cudarc::driver::{CudaStream, result};
 use std::alloc::Layout;
 use std::sync::Arc;
 
-/// Dropping it waits for its work.
+/// Dropping one of our own waits for its work.
 pub struct Stream {
     pub gpu: &'static Gpu,
     raw: sys::CUstream,
@@ -26,6 +26,28 @@ impl Stream {
         gpu.enter()?;
         let raw = result::stream::create(result::stream::StreamKind::NonBlocking).checked()?;
         Ok(Self { gpu, raw, lender: None })
+    }
+
+    /// A user's stream for a queue of ours, in its own context.
+    pub fn adopt(stream: &Arc<CudaStream>) -> Result<Self> {
+        /// `CU_STREAM_PER_THREAD`.
+        const PER_THREAD: usize = 2;
+        let (raw, context) = (stream.cu_stream(), stream.context());
+        if raw.addr() == PER_THREAD {
+            return Err(Error::invalid(
+                "the per-thread stream is a different one on each thread: use `new_stream`",
+            ));
+        }
+        Gpu::count()?;
+        // SAFETY: a `CudaContext` keeps its context valid.
+        let gpu = unsafe { Gpu::in_context(context.ordinal(), context.cu_ctx(), context.clone()) }?;
+        Ok(Self { gpu, raw, lender: Some(stream.clone()) })
+    }
+
+    /// A user's stream, if it is in the context of `gpu`.
+    pub fn borrowed(gpu: &'static Gpu, stream: &Arc<CudaStream>) -> Option<Self> {
+        let (raw, lender) = (stream.cu_stream(), Some(stream.clone()));
+        (stream.context().cu_ctx() == gpu.context).then(|| Self { gpu, raw, lender })
     }
 
     /// Makes the context current on this thread, and returns the stream.
@@ -55,9 +77,18 @@ impl Stream {
 
     /// Makes later work wait for all that `other` has been given so far.
     pub fn follow(&self, other: &Self) -> Result<()> {
+        if (self.gpu.context, self.raw) == (other.gpu.context, other.raw) {
+            return Ok(());
+        }
         let event = Event::new(other.gpu)?;
         event.record(other)?;
         self.wait_for(&event)
+    }
+
+    /// `follow`, where memory depends on it. Waiting fails only once the context is lost, and then
+    /// nothing runs.
+    pub fn follow_or_wait(&self, other: &Self) {
+        _ = self.follow(other).or_else(|_| other.wait());
     }
 
     /// Memory for the work queued from now on. Its size must not be zero.
@@ -120,7 +151,7 @@ impl Stream {
 
 impl Drop for Stream {
     fn drop(&mut self) {
-        if self.wait().is_ok() && self.lender.is_none() {
+        if self.lender.is_none() && self.wait().is_ok() {
             // SAFETY: we created it, and nothing can name it now.
             _ = unsafe { result::stream::destroy(self.raw) };
         }

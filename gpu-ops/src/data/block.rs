@@ -15,7 +15,7 @@ pub struct Block {
     /// Present while it is a table's, and so never written.
     pub readers: Option<Readers>,
     /// Present if the memory is somebody else's: it is dropped in place of a free.
-    pub lender: Option<Box<dyn Send + Sync + RefUnwindSafe + UnwindSafe>>,
+    lender: Option<Box<dyn Send + Sync + RefUnwindSafe + UnwindSafe>>,
     layout: Layout,
 }
 
@@ -36,7 +36,6 @@ impl Block {
     /// # Safety
     ///
     /// The bytes must be valid on `device`, for all the work that uses the block.
-    #[allow(dead_code)]
     pub unsafe fn borrowed(
         device: &Device,
         address: usize,
@@ -47,12 +46,21 @@ impl Block {
         Self { device: device.clone(), address, readers: None, lender, layout }
     }
 
+    pub fn layout(&self) -> Layout {
+        self.layout
+    }
+
     pub fn size(&self) -> usize {
         self.layout.size()
     }
 
     pub fn align(&self) -> usize {
         self.layout.align()
+    }
+
+    /// Whether `device` can be its home. A lender is ordered only with the first.
+    pub(super) fn can_move_to(&self, device: &Device) -> bool {
+        self.device == *device || (self.lender.is_none() && self.device.shares_memory_with(device))
     }
 
     /// Ends its time as a table, so that its queue can write or free it.

@@ -31,11 +31,15 @@ impl<T> Buffer<T> {
 impl<T: Element> Buffer<T> {
     /// Callers must write the elements before anything reads them, or record a fault.
     pub(crate) fn unwritten(device: &Device, capacity: usize) -> Result<Self> {
+        Ok(Self::over(Memory::new(device, capacity, Layout::new::<T>())?, capacity))
+    }
+
+    /// `memory` must have room for the elements.
+    pub(crate) fn over(memory: Memory, capacity: usize) -> Self {
         // Naming the constant runs the checks in it.
         let _ = T::ANY_BITS;
         const { assert!(size_of::<T>() > 0, "a buffer cannot hold a type of no size") };
-        let memory = Memory::new(device, capacity, Layout::new::<T>())?;
-        Ok(Self { memory, capacity, kept: None, element: PhantomData })
+        Self { memory, capacity, kept: None, element: PhantomData }
     }
 
     pub(crate) fn limited(self, kept: Option<Scalar<u64>>) -> Self {

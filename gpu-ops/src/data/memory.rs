@@ -1,7 +1,9 @@
 //! Untyped memory on either back end.
 
 use super::{Block, Status};
+use crate::cuda::Tape;
 use crate::device::Backend;
+use crate::recording::capture;
 use crate::{Device, Error, Result, cpu};
 use std::alloc::Layout;
 use std::ops::Deref;
@@ -31,8 +33,11 @@ impl Memory {
         let no_room = Error::OutOfMemory { bytes: len as u128 * element.size() as u128 };
         let size = len.checked_mul(element.size()).ok_or(no_room.clone())?;
         let layout = Layout::from_size_align(size, element.align().max(ALIGNMENT));
-        let block = Arc::new(Block::new(device, layout.map_err(|_| no_room)?)?);
-        Ok(Self { block, status: Status::new(device) })
+        let layout = layout.map_err(|_| no_room)?;
+        let recorded = capture::with_tape(|tape| (tape.device == *device).then(|| tape.allocate(layout)));
+        recorded.flatten().unwrap_or_else(|| {
+            Ok(Self { block: Arc::new(Block::new(device, layout)?), status: Status::new(device) })
+        })
     }
 
     /// Fills memory that nothing else uses yet.
@@ -44,14 +49,24 @@ impl Memory {
                 unsafe { host::<u8>(self.address).write_bytes(0, self.size()) };
                 Ok(())
             }
-            // SAFETY: likewise.
-            Backend::Cuda(queue) => unsafe { queue.stream.zero(self.address, self.size()) },
+            Backend::Cuda(queue) => {
+                let record = |tape: &mut Tape| (tape.device == self.device).then(|| tape.zero(&self.block));
+                // SAFETY: likewise.
+                let now = || unsafe { queue.stream.zero(self.address, self.size()) };
+                capture::with_tape(record).flatten().map_or_else(now, Ok)
+            }
         }
     }
 
     /// Waits for the work that writes this memory, and reports the fault that spoilt it.
     pub fn wait(&self) -> Result<()> {
         self.device.wait()?;
+        self.status.check()
+    }
+
+    /// Reports the fault that spoilt this memory, and waits only if a kernel can have failed.
+    pub fn check(&self) -> Result<()> {
+        self.device.settle()?;
         self.status.check()
     }
 
@@ -85,6 +100,7 @@ impl Memory {
         whole: bool,
         from: *const u8,
     ) -> Result<()> {
+        capture::refuse("copy from the host: use `data_mut` between replays")?;
         match &self.device.0 {
             _ if size == 0 => {}
             // SAFETY: the caller vouches for both ranges.

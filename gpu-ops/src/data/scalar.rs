@@ -3,7 +3,7 @@
 use super::{Memory, Status, host};
 use crate::cuda::Slot;
 use crate::decoder::decode;
-use crate::device::Backend;
+use crate::recording::capture;
 use crate::encoder::Encoder;
 use crate::pipeline::Item;
 use crate::{Device, Element, Result, Value};
@@ -41,28 +41,34 @@ pub enum Place {
 impl Cell {
     /// Callers must write the value before anything reads it, or record a fault.
     pub fn unwritten(device: &Device, size: usize) -> Result<Arc<Self>> {
-        let place = match &device.0 {
-            Backend::Cpu => Place::Plain(Memory::new(device, size, Layout::new::<u8>())?),
-            Backend::Cuda(queue) => Place::Posted(Slot::new(queue, size)?),
+        let place = match device.queue() {
+            // A graph's ticket is the same at each replay, so a mailbox would not tell them apart.
+            Some(queue) if !capture::is_active() => Place::Posted(Slot::new(queue, size)?),
+            _ => Place::Plain(Memory::new(device, size, Layout::new::<u8>())?),
         };
         Ok(Self::at(device, place))
     }
 
     fn at(device: &Device, place: Place) -> Arc<Self> {
-        Arc::new(Self { device: device.clone(), status: Status::new(device), place })
+        let status = match &place {
+            Place::Plain(memory) => memory.status.clone(),
+            Place::Posted(_) => Status::new(device),
+        };
+        Arc::new(Self { device: device.clone(), status, place })
     }
 
     /// Waits for the value, and fills `bytes`, which must be of its size.
     pub fn read(&self, bytes: &mut [u8]) -> Result<()> {
         match &self.place {
             Place::Plain(memory) => {
-                self.device.settle()?;
-                self.status.check()?;
                 assert_eq!(bytes.len(), memory.size());
-                // SAFETY: the run had no fault, so it wrote all the bytes.
+                // SAFETY: both sides are of that size.
                 unsafe { memory.read(memory.address, bytes.len(), bytes.as_mut_ptr()) }
             }
-            Place::Posted(slot) => slot.read(bytes).and_then(|()| self.status.check()),
+            Place::Posted(slot) => {
+                capture::refuse(capture::WAIT)?;
+                slot.read(bytes).and_then(|()| self.status.check())
+            }
         }
     }
 

@@ -1,7 +1,7 @@
 //! Whether data can be trusted.
 
 use crate::{Device, Error, Fault, Result, lock};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, LazyLock, Mutex};
 
 /// The fault that spoilt some data, if any. Clones share it, so it can outlive the data.
 #[derive(Clone, Default)]
@@ -16,6 +16,18 @@ struct Shared {
 impl Status {
     pub fn new(device: &Device) -> Self {
         Self(Arc::new(Shared { fault: Mutex::default(), log: device.1.clone() }))
+    }
+
+    /// For memory that a recording will write. Nothing can read it until then.
+    pub fn unplayed(device: &Device) -> Self {
+        static UNPLAYED: LazyLock<Arc<Fault>> = LazyLock::new(|| {
+            let message = "the recording that makes this data has not been replayed".to_owned();
+            let (operator, file) = ("replay".to_owned(), String::new());
+            Arc::new(Fault { message, operator, file, line: 0, index: 0 })
+        });
+        let status = Self::new(device);
+        *lock(&status.0.fault) = Some(UNPLAYED.clone());
+        status
     }
 
     pub fn fault(&self) -> Option<Arc<Fault>> {

@@ -9,8 +9,7 @@ impl<T: Element> Slice<'_, T> {
     pub fn to_device(&self, device: &Device) -> Result<Buffer<T>> {
         let view = self.view.resolved()?;
         let (source, from, size) = (view.memory, view.address, view.size());
-        source.device.settle()?;
-        source.status.check()?;
+        source.check()?;
         let copy = Buffer::unwritten(device, view.capacity)?;
         let to = copy.memory.address;
         // SAFETY: the view lies in its memory and is borrowed, and the copy is new and as long.
@@ -38,10 +37,9 @@ impl<T: Element> Buffer<T> {
     /// of one GPU nothing is copied. After an error, such as the buffer's fault, it has not moved.
     pub fn move_to(&mut self, device: &Device) -> Result<()> {
         let len = self.view().resolved()?.capacity;
-        self.device().settle()?;
-        self.memory.status.check()?;
+        self.memory.check()?;
         match Arc::get_mut(&mut self.memory.block) {
-            Some(block) if block.lender.is_none() && block.device.shares_memory_with(device) => {
+            Some(block) if block.can_move_to(device) => {
                 if let (Some(home), Some(queue)) = (block.device.queue(), device.queue()) {
                     queue.stream.follow(&home.stream)?;
                 }

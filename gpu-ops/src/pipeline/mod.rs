@@ -127,6 +127,7 @@ pub fn execute<Core: Sink<In>, In: Load, M: Mode>(
     run: &mut Run,
 ) -> Result<Core::Output<M>> {
     run.settle()?;
+    let _span = crate::trace::run(program, run);
     let output = core.open::<M>(run)?;
     match &run.device.0 {
         Backend::Cpu => cpu::execute(core, run)?,
