@@ -24,7 +24,8 @@ pub fn run(program: &Program, run: &Run) -> Span {
 #[cfg(feature = "tracing")]
 fn run_span(program: &Program, run: &Run) -> tracing::span::EnteredSpan {
     let (device, len) = (run.device, run.capacity);
-    tracing::debug_span!(target: "gpu_ops", "run", pipeline = (program.name)(), %device, len).entered()
+    tracing::debug_span!(target: "gpu_ops", "run", pipeline = (program.name)(), %device, len)
+        .entered()
 }
 
 pub fn replay() -> Span {

@@ -84,8 +84,10 @@ impl Graph {
                 let (before, context) = (self.last(), self.gpu.context);
                 let (first, count) = (before.as_ptr(), before.len());
                 // SAFETY: the pointers are to live values.
-                unsafe { sys::cuGraphAddMemsetNode(&mut node, graph, first, count, &zero, context) }
-                    .checked()?;
+                unsafe {
+                    sys::cuGraphAddMemsetNode(&mut node, graph, first, count, &zero, context)
+                }
+                .checked()?;
                 self.nodes.push(node);
                 return Ok(());
             }
@@ -126,17 +128,21 @@ impl Graph {
     pub unsafe fn update(&mut self, old: &[Step], new: &[Step]) -> bool {
         let update = |((old, new), &start): ((&Step, &Step), &usize)| match (old, new) {
             _ if old == new => true,
-            (Step::Run { module: was, launch: earlier, .. }, Step::Run { module, launch, parameters })
-                if was == module && earlier.grids().len() == launch.grids().len() =>
-            {
+            (
+                Step::Run { module: was, launch: earlier, .. },
+                Step::Run { module, launch, parameters },
+            ) if was == module && earlier.grids().len() == launch.grids().len() => {
                 let mut arguments = launch.arguments(parameters);
-                let mut kernels = module.functions.iter().zip(launch.grids()).zip(&self.nodes[start..]);
+                let mut kernels =
+                    module.functions.iter().zip(launch.grids()).zip(&self.nodes[start..]);
                 kernels.all(|((&function, grid), &node)| {
                     let kernel = kernel_node(function, *grid, &mut arguments);
                     // SAFETY: the node is that kernel's, and the driver copies the arguments.
-                    unsafe { sys::cuGraphExecKernelNodeSetParams_v2(self.executable, node, &kernel) }
-                        .result()
-                        .is_ok()
+                    unsafe {
+                        sys::cuGraphExecKernelNodeSetParams_v2(self.executable, node, &kernel)
+                    }
+                    .result()
+                    .is_ok()
                 })
             }
             _ => false,

@@ -145,21 +145,21 @@ pub(super) fn prepare(
     ticket: u32,
     launch: &mut Launch,
 ) -> Result<()> {
-        let mut inputs = Addresses::default().map(|_| 0);
-        for (address, input) in inputs.iter_mut().zip(&run.inputs) {
-            *address = input.address as u64;
-        }
-        let outputs: SmallVec<[_; 16]> = run.targets.iter().map(|to| output(to, ticket)).collect();
-        let call = Call {
-            len: run.capacity as u64,
-            len_address: run.limit.map_or(0, |limit| limit.cell().address() as u64),
-            first_index: run.part.first() as u64,
-            unfinished: run.part.is_unfinished(),
-            inputs: &inputs,
-            outputs: &outputs,
-            fault: 0,
-            alarm: 0,
-        };
+    let mut inputs = Addresses::default().map(|_| 0);
+    for (address, input) in inputs.iter_mut().zip(&run.inputs) {
+        *address = input.address as u64;
+    }
+    let outputs: SmallVec<[_; 16]> = run.targets.iter().map(|to| output(to, ticket)).collect();
+    let call = Call {
+        len: run.capacity as u64,
+        len_address: run.limit.map_or(0, |limit| limit.cell().address() as u64),
+        first_index: run.part.first() as u64,
+        unfinished: run.part.is_unfinished(),
+        inputs: &inputs,
+        outputs: &outputs,
+        fault: 0,
+        alarm: 0,
+    };
     module.kernel.prepare(queue.gpu().limits, &call, launch).map_err(Error::past_limit)
 }
 

@@ -109,7 +109,9 @@ impl Ledger {
         }
         // The next replay reuses the graph's records, and need not wait until these are read.
         // SAFETY: both hold `count` records, which only this stream uses.
-        unsafe { self.stream.copy(self.stream.gpu, records.address(), copy, count * FaultRecord::SIZE) }
+        unsafe {
+            self.stream.copy(self.stream.gpu, records.address(), copy, count * FaultRecord::SIZE)
+        }
     }
 
     /// Brings every status up to date. Returns whether that took a wait for the stream.

@@ -3,11 +3,11 @@
 //! A graph's arguments are fixed, tickets and fault records too. So it has scratch memory and records
 //! of its own, which are cleared before each replay, and its results use no mailboxes.
 
+use super::Queue;
 use super::graph::Graph;
 use super::ledger::Note;
 use super::storage::Reserve;
 use super::tape::{Step, Tape};
-use super::Queue;
 use crate::{Device, Result, lock};
 use gpu_ops_kernels::{FaultRecord, Scratch};
 use std::sync::Arc;

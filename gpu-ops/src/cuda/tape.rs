@@ -98,7 +98,8 @@ impl Tape {
         }
         let (block, status) = (self.own[position].clone(), Status::unplayed(&self.device));
         self.held.insert(block.address, None);
-        self.notes.extend([Note::Launch(None), Note::Wrote { status: status.clone(), whole: true }]);
+        self.notes
+            .extend([Note::Launch(None), Note::Wrote { status: status.clone(), whole: true }]);
         Ok(Memory { block, status })
     }
 
@@ -118,7 +119,8 @@ impl Tape {
         self.notes.extend(Note::of(run, module.can_fail.then_some(self.records)));
         self.records += usize::from(module.can_fail);
         run.blocks().for_each(|block| self.hold(block));
-        let earlier = run.cells().filter(|cell| !matches!(self.held.get(&cell.address()), Some(None)));
+        let earlier =
+            run.cells().filter(|cell| !matches!(self.held.get(&cell.address()), Some(None)));
         self.read.extend(earlier.cloned());
         let results = run.targets.iter().filter_map(|target| target.cell.as_ref());
         self.results.extend(results.map(Arc::downgrade));

@@ -34,7 +34,8 @@ impl Memory {
         let size = len.checked_mul(element.size()).ok_or(no_room.clone())?;
         let layout = Layout::from_size_align(size, element.align().max(ALIGNMENT));
         let layout = layout.map_err(|_| no_room)?;
-        let recorded = capture::with_tape(|tape| (tape.device == *device).then(|| tape.allocate(layout)));
+        let recorded =
+            capture::with_tape(|tape| (tape.device == *device).then(|| tape.allocate(layout)));
         recorded.flatten().unwrap_or_else(|| {
             Ok(Self { block: Arc::new(Block::new(device, layout)?), status: Status::new(device) })
         })
@@ -50,7 +51,8 @@ impl Memory {
                 Ok(())
             }
             Backend::Cuda(queue) => {
-                let record = |tape: &mut Tape| (tape.device == self.device).then(|| tape.zero(&self.block));
+                let record =
+                    |tape: &mut Tape| (tape.device == self.device).then(|| tape.zero(&self.block));
                 // SAFETY: likewise.
                 let now = || unsafe { queue.stream.zero(self.address, self.size()) };
                 capture::with_tape(record).flatten().map_or_else(now, Ok)

@@ -3,9 +3,9 @@
 use super::{Memory, Status, host};
 use crate::cuda::Slot;
 use crate::decoder::decode;
-use crate::recording::capture;
 use crate::encoder::Encoder;
 use crate::pipeline::Item;
+use crate::recording::capture;
 use crate::{Device, Element, Result, Value};
 use smallvec::SmallVec;
 use std::alloc::Layout;
