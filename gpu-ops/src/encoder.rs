@@ -1,10 +1,11 @@
 //! Writes parameters in the device's layout.
 
 use crate::data::{Block, Cell};
-use crate::{Device, Result};
+use crate::{Device, Result, Value};
 use gpu_ops_kernels::Layout;
 use smallvec::SmallVec;
 use std::borrow::Cow;
+use std::ops::Range;
 use std::sync::Arc;
 
 /// The bytes of a kernel's parameters, and the results on the device that they point to. All but
@@ -19,6 +20,7 @@ pub struct Encoder {
     tables: SmallVec<[Arc<Block>; 8]>,
     /// Data still to be uploaded: where its address belongs, its alignment, and itself.
     attachments: Vec<(usize, usize, Encoder)>,
+    loops: bool,
 }
 
 impl Encoder {
@@ -41,6 +43,24 @@ impl Encoder {
         self.record(Layout::scalar(bytes.len()), |out| {
             out.bytes[out.cursor..][..bytes.len()].copy_from_slice(bytes);
         });
+    }
+
+    /// Writes the range of a step loop.
+    pub(crate) fn steps(&mut self, steps: &Range<u64>) {
+        self.loops = true;
+        [steps.start, steps.end].encode(self);
+    }
+
+    /// Gives other steps to the loop that was written first of all.
+    pub(crate) fn replace_first_steps(&mut self, steps: &Range<u64>) {
+        let end = std::mem::take(&mut self.cursor);
+        self.steps(steps);
+        self.cursor = end;
+    }
+
+    /// Whether a step loop has been written.
+    pub(crate) fn loops(&self) -> bool {
+        self.loops
     }
 
     /// Writes the address of a result, which the run then depends on.

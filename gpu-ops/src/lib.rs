@@ -58,6 +58,7 @@ mod pipeline;
 mod pool;
 mod recording;
 pub mod stages;
+mod steps;
 mod table;
 mod trace;
 mod value;
@@ -65,7 +66,7 @@ pub mod vector;
 
 pub use data::{Buffer, Scalar, Slice, SliceMut};
 pub use device::{Device, MemoryInfo};
-pub use dynamic::{DynPipeline, MAX_DYN_STAGES, Results};
+pub use dynamic::{DynPipeline, DynSteps, MAX_DYN_STAGES, Results};
 pub use error::{Error, Fault, Result};
 /// **As an item** it lists types, and defines a type that is itself a [`Stage`]. The type has `new`,
 /// `stages` and `stages_mut`. Its type parameters are [`Float`] unless they have bounds.
@@ -100,7 +101,7 @@ pub use gpu_ops_macros::pipeline;
 pub use gpu_ops_macros::{gpu, gpu_operator};
 pub use number::{Float, Number};
 pub use operator::{Context, Operator};
-pub use pipeline::{Fused, Output, Pipeline, Remainder, Sink, Stage, ToHost, compose};
+pub use pipeline::{Fused, Output, Pipeline, Records, Remainder, Sink, Stage, ToHost, compose};
 pub use pool::{Lease, Pool};
 pub use recording::Recording;
 pub use stages::Elementwise;
@@ -120,6 +121,7 @@ pub mod traits {
     pub use crate::pipeline::{
         Dense, Destination, Filtered, Generator, InPlace, Input, Item, Shape, Storable, Transform,
     };
+    pub use crate::steps::{Body, Simulation};
 }
 
 /// What the macros' output uses. Not part of the public interface.

@@ -115,7 +115,7 @@ template <u32 PORT, class Cell> struct Bins {
   static GPU_FN void add(const Warp& warp, const Items<T, ORDER>& x) {
     const Block& block = warp.block;
     const Port& port = block.launch.ports[PORT];
-    const u32 len = port.len;
+    const u32 len = port.row_len;
     constexpr u32 EACH = sizeof(additions(x.at[0])) / sizeof(additions(x.at[0]).at[0]);
     const auto addition = [&](u32 k) { return additions(x.at[k / EACH]).at[k % EACH]; };
 
@@ -126,6 +126,7 @@ template <u32 PORT, class Cell> struct Bins {
       bins[k] = x.has(k / EACH) ? addition(k)._0 < len ? int(addition(k)._0) : int(len) : -1;
       highest = max(highest, bins[k]);
     }
+    const auto place = [&](u32 k) { return bins[k] + (bins[k] < 0 ? 0 : int(warp.row * len)); };
 
     if (highest == len) [[unlikely]] {
       u32 item = 0;
@@ -143,14 +144,14 @@ template <u32 PORT, class Cell> struct Bins {
 #pragma unroll
       for (u32 k = 0; k < ITEMS * EACH; k++) {
         if (Cell::IS_CHEAP || bins[k] >= 0) {
-          Cell::add_shared(reinterpret_cast<Word*>(mine + bins[k] * stride), port.copies,
+          Cell::add_shared(reinterpret_cast<Word*>(mine + place(k) * stride), port.copies,
                            addition(k)._1);
         }
       }
     } else {
 #pragma unroll
       for (u32 k = 0; k < ITEMS * EACH; k++) {
-        if (bins[k] >= 0) Cell::add_global(block, port, bins[k], addition(k)._1);
+        if (bins[k] >= 0) Cell::add_global(block, port, place(k), addition(k)._1);
       }
     }
   }
@@ -168,7 +169,7 @@ template <u32 PORT, class Cell> struct Bins {
   static GPU_FN void finish(const Block& block) {
     const Port& port = block.launch.ports[PORT];
     const u32 bin = blockIdx.x * blockDim.x + threadIdx.x;
-    if (bin < port.len) Cell::finish(block, port, bin);
+    if (bin < port.len && !block.launch.unfinished) Cell::finish(block, port, bin);
   }
 };
 

@@ -55,9 +55,9 @@ template <class T> struct Outcome {
 };
 
 template <class Op, class In>
-GPU_FN auto attempt(const Block& block, u64 index, const In& x, u64 stream = 0) {
+GPU_FN auto attempt(const Block& block, u64 index, const In& x, u64 stream = 0, u64 step = 0) {
   Fault fault;
-  Context cx{.index = index, .stream = stream, .fault = &fault};
+  Context cx{.index = index, .step = step, .stream = stream, .fault = &fault};
   auto y = gpu::apply(cx, Op::of(block), x);
   if (cx.failed) [[unlikely]]
     report(block, index, fault);

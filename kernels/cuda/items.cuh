@@ -83,7 +83,7 @@ GPU_FN auto map(const Warp& warp, const Items<T, ORDER>& x, u64 stream = 0) {
   for (u32 i = 0; i < ITEMS; i++) {
     if (ORDER != Order::Filtered) y.at[i] = {};
     if (!x.has(i)) continue;
-    const auto outcome = attempt<Op>(warp.block, warp.index(i), x.at[i], stream);
+    const auto outcome = attempt<Op>(warp.block, warp.index(i), x.at[i], stream, warp.step);
     y.at[i] = outcome.value;
     if (!outcome.ok) y.live.at[i] = false;
   }
@@ -97,7 +97,7 @@ GPU_FN auto filter(const Warp& warp, const Items<T, ORDER>& x, u64 stream = 0) {
   for (u32 i = 0; i < ITEMS; i++) {
     y.at[i] = x.at[i];
     if (!x.has(i)) continue;
-    const auto outcome = attempt<Op>(warp.block, warp.index(i), x.at[i], stream);
+    const auto outcome = attempt<Op>(warp.block, warp.index(i), x.at[i], stream, warp.step);
     y.live.at[i] = outcome.ok & outcome.value;
   }
   return y;
@@ -109,7 +109,7 @@ GPU_FN auto filter_map(const Warp& warp, const Items<T, ORDER>& x, u64 stream = 
 #pragma unroll
   for (u32 i = 0; i < ITEMS; i++) {
     if (!x.has(i)) continue;
-    const auto outcome = attempt<Op>(warp.block, warp.index(i), x.at[i], stream);
+    const auto outcome = attempt<Op>(warp.block, warp.index(i), x.at[i], stream, warp.step);
     y.at[i] = outcome.value.Some._0;
     y.live.at[i] = outcome.ok & (outcome.value.tag != 0);
   }

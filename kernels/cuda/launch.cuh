@@ -16,6 +16,7 @@ constexpr u32 ALL_LANES = ~0u;
 struct Port {
   u8* address;
   u64 len;
+  u64 row_len;  // of an observer: the elements in a row, or for a reduction its bytes of scratch
   u8* mailbox;
   u64 scratch;  // an offset into the launch's `tagged` memory, or for bins into its `zeroed`
   u32 shared;   // where bins start in shared memory,
@@ -86,6 +87,9 @@ struct Warp {
   u64 first;  // the span's position in the buffers
   u32 count;  // of elements in the span
   bool full;  // known when compiling: every span of the round is whole
+  // For an observer: the step that has just been taken, and the row of its outputs to write.
+  u64 step = 0;
+  u32 row = 0;
 
   // The source index of one of this lane's items.
   GPU_FN u64 index(u32 item) const {

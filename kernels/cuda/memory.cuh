@@ -93,7 +93,8 @@ template <class... Inputs> GPU_FN auto load(const Warp& warp) {
 }
 
 template <class T, u32 PORT> GPU_FN void store(const Warp& warp, const Items<T, Order::Source>& x) {
-  u8* const buffer = warp.block.launch.ports[PORT].address;
+  const Port& port = warp.block.launch.ports[PORT];
+  u8* const buffer = port.address + warp.row * port.row_len * sizeof(T);
   u8* const address = buffer + warp.first * sizeof(T);
   if constexpr (IS_HUGE<T>) {
 #pragma unroll

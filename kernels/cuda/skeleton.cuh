@@ -2,6 +2,8 @@
 #pragma once
 #include "compact.cuh"
 #include "exact.cuh"
+#include "loop.cuh"
+#include "pick.cuh"
 #include "reduce.cuh"
 
 namespace gpu::kernel {
@@ -30,9 +32,9 @@ struct Deck {
   u32 dealt;
 
   // A tile that others may wait for must not belong to a block that has yet to start, so then all
-  // are drawn.
+  // are drawn. So they are for a loop, whose tiles take unequal times.
   GPU_FN explicit Deck(const Block& block)
-      : dealt(REDUCES || LOOKS_BACK ? 0
+      : dealt(REDUCES || LOOKS_BACK || LOOPS ? 0
                                     : (block.tiles - block.tiles / DRAWN_SHARE + gridDim.x - 1) /
                                           gridDim.x * gridDim.x) {}
 

@@ -11,7 +11,11 @@ template <class Op> struct Scan { Op _0; };
 template <class Op, class T> struct ExclusiveScan { Op _0; T _1; };
 template <class Op> struct Reduce { Op _0; };
 template <class Op, class Finish> struct ReduceThen { Op _0; Finish _1; };
+template <class Body> struct Steps { Array<u64, 2> _0; Body _1; };
+template <class Op> struct Until { Op _0; };
+template <class Sink> struct Every { u64 _0; Sink _1; };
 struct Store {};
+struct Pick { usize len; const Tuple<u64, u32>* sorted; };  // positions, with their places
 struct CountBins { usize len; };
 struct ScatterAdd { usize len; };
 struct UnorderedScatterAdd { usize len; };

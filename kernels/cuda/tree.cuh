@@ -14,7 +14,7 @@ namespace gpu::kernel {
 GPU_FN u64 tag(const Block& block, u32 word) { return u64(block.launch.ticket) << 32 | word; }
 
 // Writes a result. One thread does this.
-template <u32 PORT, class T> GPU_FN void deliver(const Block& block, const T& result) {
+template <u32 PORT, class T> GPU_FN void deliver(const Block& block, const T& result, u32 row = 0) {
   const Port& port = block.launch.ports[PORT];
   if (port.mailbox) {
     const auto words = to_words(result);
@@ -22,7 +22,7 @@ template <u32 PORT, class T> GPU_FN void deliver(const Block& block, const T& re
     for (u32 i = 0; i < WORDS_IN<T>; i++)
       global<volatile u64>(port.mailbox)[i] = tag(block, words.at[i]);
   }
-  if (port.address) *global<T>(port.address) = result;
+  if (port.address) global<T>(port.address)[row] = result;
 }
 
 // One level of the tree, seen from a block's tile. A whole warp takes part in every function.

@@ -1,8 +1,10 @@
 //! Writes a plan as CUDA text: the operators, then a `Pipeline` that `skeleton.cuh` runs.
 
 use crate::kernel::{Cell, FINISH_THREADS};
+use crate::streams::observer_stream;
 use crate::tuning::MOST_STAGED_BYTES;
-use crate::{Kernel, Op, Source, Stage, Terminal};
+use crate::{Kernel, Loop, Op, Source, Stage, Terminal, Type};
+use std::mem::take;
 
 /// The bodies of the functions of `Pipeline`, as they are written.
 #[derive(Default)]
@@ -18,6 +20,8 @@ struct Writer {
     draws: bool,
     /// The offsets of the operators that have been given a stream. The `n`th has `s{n}`.
     numbered: Vec<usize>,
+    /// Within an observer: the lines that run once, before its loop.
+    before_loop: Option<Vec<String>>,
 }
 
 impl Kernel {
@@ -37,6 +41,7 @@ impl Kernel {
         }
         debug_assert_eq!(writer.ports, self.ports.len());
 
+        let loops = self.plan.loops().next().is_some();
         let constants = [
             ("THREADS", self.shape.threads),
             ("ITEMS", self.shape.items),
@@ -48,6 +53,7 @@ impl Kernel {
             ("PERSISTENT", self.is_persistent().into()),
             ("REDUCES", (!writer.end_tile.is_empty()).into()),
             ("LOOKS_BACK", self.looks_back.into()),
+            ("LOOPS", loops.into()),
             ("DRAWS", writer.draws.into()),
             ("NODE_ALIGN", self.node_align()),
             ("PARAMETER_SIZE", self.plan.parameters.size),
@@ -74,7 +80,7 @@ impl Kernel {
                 block(&[&["Block block(launch, parameters);".to_owned()], body].concat(), 0)
             )
         };
-        let bounds = format!("THREADS, {}", self.shape.resident);
+        let bounds = format!("THREADS, {}", if loops { 1 } else { self.shape.resident });
         let mut entries = entry(Self::MAIN, bounds, &["run<Pipeline>(block);".to_owned()]);
         if !writer.finish.is_empty() {
             entries += &entry(Self::FINISH, FINISH_THREADS.to_string(), &writer.finish);
@@ -104,6 +110,14 @@ fn block(lines: &[String], depth: usize) -> String {
 /// An operator, as a type that knows where its value is.
 fn operator(op: &Op) -> String {
     format!("Parameter<{}, {}>", op.ty, op.offset)
+}
+
+/// The type and the items of each buffer that a store of `x` fills.
+fn columns<'a>(store: &'a Terminal, x: &'a str) -> impl Iterator<Item = (&'a Type, String)> {
+    store.stored().iter().enumerate().map(move |(field, ty)| match store {
+        Terminal::Unzip(_) => (ty, format!("project({x}, [](auto x) {{ return x._{field}; }})")),
+        _ => (ty, x.to_owned()),
+    })
 }
 
 impl Writer {
@@ -145,6 +159,10 @@ impl Writer {
     fn stages(&mut self, mut x: String, stages: &[Stage]) -> String {
         for stage in stages {
             let function = match stage {
+                Stage::Loop(looped) => {
+                    x = self.looped(&x, looped);
+                    continue;
+                }
                 Stage::Map(op) => format!("map<{}>", operator(op)),
                 Stage::Filter(op) => format!("filter<{}>", operator(op)),
                 Stage::FilterMap(op) => format!("filter_map<{}>", operator(op)),
@@ -158,10 +176,46 @@ impl Writer {
                 Stage::Map(op) | Stage::Filter(op) | Stage::FilterMap(op) => {
                     self.stream(op.offset, &format!("streams<{}>(warp, {x})", operator(op)))
                 }
-                Stage::Scan { .. } => String::new(),
+                _ => String::new(),
             };
             x = self.bind(format!("{function}(warp, {x}{stream})"));
         }
+        x
+    }
+
+    fn looped(&mut self, x: &str, looped: &Loop) -> String {
+        let list = |ops: &[Op]| Vec::from_iter(ops.iter().map(operator));
+        let step = [vec![looped.state.to_string()], list(&looped.body)].concat().join(", ");
+        let stream = self.stream(looped.steps, &format!("streams<Step<{step}>>(warp)"));
+        let run = format!("Loop<Stops<{}>, Step<{step}>>::run", list(&looped.until).join(", "));
+        let steps = format!("Parameter<Stretch, {}>::of(warp.block)", looped.steps);
+        if looped.observers.is_empty() {
+            return self.bind(format!("{run}(warp, {x}, {steps}{stream})"));
+        }
+
+        let x = self.bind(x.to_owned());
+        let (mut outside, numbered) = (take(&mut self.round), take(&mut self.numbered));
+        let mut inside = vec![format!("{x} = {run}(warp, {x}, clock.stretch(){stream});")];
+        for (i, observer) in looped.observers.iter().enumerate() {
+            self.before_loop = Some(outside);
+            self.numbered.clear();
+            self.round.push("const Warp& warp = seen;".to_owned());
+            self.round
+                .extend(self.draws.then(|| format!("const u64 s0 = {}ull;", observer_stream(i))));
+            for sink in &observer.sinks {
+                self.sink(&x, &sink.stages, &sink.terminal, false);
+            }
+            inside.push(format!("if (Warp seen = warp; clock.is_due({i}, seen)) {{"));
+            inside.extend(self.round.drain(..).map(|line| format!("  {line}")));
+            inside.push("}".to_owned());
+            outside = self.before_loop.take().expect("it was set above");
+        }
+        let periods = looped.observers.iter().map(|it| format!("Parameter<u64, {}>", it.period));
+        let clock = format!("Clock<{}>", Vec::from_iter(periods).join(", "));
+        outside.push(format!("for ({clock} clock(warp.block, {steps}); clock.tick();) {{"));
+        outside.extend(inside.iter().map(|line| format!("  {line}")));
+        outside.push("}".to_owned());
+        (self.round, self.numbered) = (outside, numbered);
         x
     }
 
@@ -180,23 +234,29 @@ impl Writer {
         if let Terminal::Reduce { value, combine, finish } = terminal {
             let (port, combine, finish) = (self.port(), operator(combine), operator(finish));
             let reduction = format!("Reduction<{port}, {value}, {combine}>");
-            self.round.push(format!("{reduction}::add(warp, {x});"));
-            self.end_tile.push(format!("{reduction}::end_tile<{finish}>(block);"));
+            if self.before_loop.is_some() {
+                self.round.push(format!("{reduction}::observe(warp, {x});"));
+                self.finish.push(format!("{reduction}::finish_rows<{finish}>(block);"));
+            } else {
+                self.round.push(format!("{reduction}::add(warp, {x});"));
+                self.end_tile.push(format!("{reduction}::end_tile<{finish}>(block);"));
+            }
+        } else if let Terminal::Pick { store, chosen } = terminal {
+            let places = format!("places{}", self.ports);
+            let find = format!("auto {places} = find_chosen<Parameter<Pick, {chosen}>>(warp);");
+            self.before_loop.as_mut().unwrap_or(&mut self.round).push(find);
+            for (ty, items) in columns(store, &x) {
+                let port = self.port();
+                self.round.push(format!("pick<{ty}, {port}>(warp, {items}, {places});"));
+            }
         } else if let Some(cell) = Cell::of(terminal) {
             self.bins(&x, cell);
         } else {
-            let stored = terminal.stored();
-            let count = self.ports + stored.len();
+            let count = self.ports + terminal.stored().len();
             if filtered {
                 x = self.bind(format!("place<{count}>(warp, {x})"));
             }
-            for (field, ty) in stored.iter().enumerate() {
-                let items = match terminal {
-                    Terminal::Unzip(_) => {
-                        format!("project({x}, [](auto x) {{ return x._{field}; }})")
-                    }
-                    _ => x.clone(),
-                };
+            for (ty, items) in columns(terminal, &x) {
                 let port = self.port();
                 self.round.push(if filtered {
                     format!("compact<{ty}, {port}, {count}{late}>(warp, {items}, {x}.place);")

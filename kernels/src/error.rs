@@ -35,6 +35,8 @@ pub enum Error {
         /// How many there can be.
         most: u64,
     },
+    /// An observer needs its elements in order.
+    OrderedObserver,
 }
 
 impl Error {
@@ -65,6 +67,9 @@ impl fmt::Display for Error {
             Self::Limit { what, found, most } => {
                 write!(f, "too many {what} for one kernel: {found}, and the limit is {most}")
             }
+            Self::OrderedObserver => f.write_str(
+                "an observer cannot scan, or store after a filter: store every element, or use `Pick`",
+            ),
         }
     }
 }

@@ -3,7 +3,7 @@
 
 use crate::plan::layout_of;
 use crate::tuning::MOST_STAGED_BYTES;
-use crate::{Error, Layout, Plan, Shape, Stage, Terminal, Type, Weight, mailbox_words};
+use crate::{Error, Layout, Plan, Shape, Sink, Stage, Terminal, Type, Weight, mailbox_words};
 
 /// The most buffers, results and scans of one kernel.
 pub(crate) const MOST_PORTS: usize = 40;
@@ -18,12 +18,14 @@ const MOST_ACCUMULATOR_BYTES: u64 = 1024;
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Port {
     Input,
-    /// A buffer that is filled in order.
+    /// A buffer of elements.
     Output,
     /// The totals of tiles, with so many words for each.
     Scan(usize),
     /// Likewise, and the value that they come to.
     Result(usize),
+    /// Likewise, for each row of an observer.
+    Series(usize),
     Bins(Cell),
 }
 
@@ -82,7 +84,7 @@ pub struct Kernel {
 impl Kernel {
     /// The name of the function that runs the plan.
     pub const MAIN: &str = "gpu_ops_main";
-    /// The name of the function that then writes counts and exact sums to their bins.
+    /// The name of the function that then writes counts, exact sums and observed reductions.
     pub const FINISH: &str = "gpu_ops_finish";
 
     /// Lays out `plan`, or says which limit it is past.
@@ -107,28 +109,16 @@ impl Kernel {
             kernel.input_offsets.push(kernel.staging_per_warp);
             kernel.staging_per_warp += kernel.staging(input);
         }
-        let mut accumulators = kernel.add_scans(&plan.stages);
+        let mut accumulators = 0;
+        for sink in plan.observing() {
+            accumulators += kernel.add_sink(&plan, sink, Port::Series);
+        }
+        if kernel.looks_back {
+            return Err(Error::OrderedObserver);
+        }
+        accumulators += kernel.add_scans(&plan.stages);
         for sink in &plan.sinks {
-            accumulators += kernel.add_scans(&sink.stages);
-            for element in sink.terminal.stored() {
-                kernel.ports.push(Port::Output);
-                kernel.staging_per_warp = kernel.staging_per_warp.max(kernel.staging(element));
-            }
-            if let Terminal::Reduce { value, .. } = &sink.terminal {
-                accumulators += layout_of(value).size;
-                kernel.add_tree(Port::Result, layout_of(value), 1);
-            } else if let Some(cell) = Cell::of(&sink.terminal) {
-                kernel.ports.push(Port::Bins(cell));
-            } else if plan.is_filtered(sink) {
-                kernel.static_shared += 8 * shape.threads;
-                let mut stages = plan.stages.iter().chain(&sink.stages);
-                match stages.rfind(|stage| !matches!(stage, Stage::Map(_))) {
-                    // A scan counts the elements on its way.
-                    Some(Stage::Scan { .. }) => kernel.ports.push(Port::Result(0)),
-                    _ => kernel.add_tree(Port::Result, Layout::record(&[]), 8),
-                }
-                kernel.looks_back = true;
-            }
+            accumulators += kernel.add_sink(&plan, sink, Port::Result);
         }
         let ports = kernel.ports.len() as u64;
         Error::unless_within("buffers, results and scans", ports, MOST_PORTS as u64)?;
@@ -151,7 +141,10 @@ impl Kernel {
 
     /// The names of its functions, in the order they are launched.
     pub fn entries(&self) -> &'static [&'static str] {
-        let finishes = |port: &Port| matches!(port, Port::Bins(cell) if cell.scratch_bytes() > 0);
+        let finishes = |port: &Port| match port {
+            Port::Bins(cell) => cell.scratch_bytes() > 0,
+            port => matches!(port, Port::Series(_)),
+        };
         if self.ports.iter().any(finishes) { &[Self::MAIN, Self::FINISH] } else { &[Self::MAIN] }
     }
 
@@ -171,6 +164,33 @@ impl Kernel {
         let run = layout_of(element).size * self.shape.items;
         let padding = if run.is_power_of_two() { 4 * run } else { 0 };
         if run > MOST_STAGED_BYTES { 0 } else { (32 * run + 32 + padding).next_multiple_of(128) }
+    }
+
+    /// Returns the bytes of its scanned and reduced values. A reduction's port is `result`.
+    fn add_sink(&mut self, plan: &Plan, sink: &Sink, result: fn(usize) -> Port) -> usize {
+        let mut accumulators = self.add_scans(&sink.stages);
+        for element in sink.terminal.stored() {
+            self.ports.push(Port::Output);
+            self.staging_per_warp = self.staging_per_warp.max(self.staging(element));
+        }
+        if let Terminal::Reduce { value, .. } = &sink.terminal {
+            accumulators += layout_of(value).size;
+            self.add_tree(result, layout_of(value), 1);
+        } else if let Terminal::Pick { store, .. } = &sink.terminal {
+            self.ports.extend(store.stored().iter().map(|_| Port::Output));
+        } else if let Some(cell) = Cell::of(&sink.terminal) {
+            self.ports.push(Port::Bins(cell));
+        } else if plan.is_filtered(sink) {
+            self.static_shared += 8 * self.shape.threads;
+            let mut stages = plan.stages.iter().chain(&sink.stages);
+            match stages.rfind(|stage| !matches!(stage, Stage::Map(_) | Stage::Loop(_))) {
+                // A scan counts the elements on its way.
+                Some(Stage::Scan { .. }) => self.ports.push(Port::Result(0)),
+                _ => self.add_tree(Port::Result, Layout::record(&[]), 8),
+            }
+            self.looks_back = true;
+        }
+        accumulators
     }
 
     /// Returns the bytes of their values.

@@ -53,6 +53,8 @@ pub struct Output {
     pub address: u64,
     /// The elements of a buffer: at least the call's, unless they are bins or a filter comes first.
     pub len: u64,
+    /// Those of them that one observation writes. Outside a loop it is `len`.
+    pub row_len: u64,
     /// Mapped host memory to which a result is [posted](crate::read_mailbox) too, or zero.
     pub mailbox: u64,
 }
@@ -195,7 +197,8 @@ impl Kernel {
         launch.gathered_in_place = 0;
         let ports = &mut launch.arguments.ports[..self.ports.len()];
         let mut scratch = Scratch::default();
-        let mut most_bins = None;
+        // The threads that the second function needs, if it has anything to do.
+        let mut finishers = None;
         let mut outputs = call.outputs.iter();
         for (i, (port, arguments)) in self.ports.iter().zip(&mut *ports).enumerate() {
             let output = match port {
@@ -210,6 +213,13 @@ impl Kernel {
                     scratch.tagged +=
                         tree_nodes(tiles) * 8 * words.next_multiple_of(self.node_align()) as u64;
                 }
+                Port::Series(words) => {
+                    let row =
+                        tree_nodes(tiles) * 8 * words.next_multiple_of(self.node_align()) as u64;
+                    (arguments.scratch, arguments.output.row_len) = (scratch.tagged, row);
+                    scratch.tagged += output.len * row;
+                    finishers = finishers.max(Some(output.len * tiles.div_ceil(32) * 32));
+                }
                 Port::Bins(cell) => {
                     Error::unless_within("bins", output.len, i32::MAX as u64)?;
                     arguments.scratch = scratch.zeroed.max(COUNTER_BYTES);
@@ -217,7 +227,8 @@ impl Kernel {
                     let bins = if call.unfinished { 0 } else { output.len };
                     let bytes = bins * cell.scratch_bytes() as u64;
                     scratch.zeroed = arguments.scratch + bytes.next_multiple_of(128);
-                    most_bins = most_bins.max(Some(output.len as u32));
+                    let finishes = !call.unfinished && cell.scratch_bytes() > 0;
+                    finishers = finishers.max(finishes.then_some(output.len));
                 }
                 _ => {}
             }
@@ -229,17 +240,13 @@ impl Kernel {
             threads: self.shape.threads as u32,
             shared: staging as u32,
         };
-        if let Some(bins) = most_bins {
+        if self.is_persistent() {
             let resident = self.place_bins(gpu, len, ports, &mut main.shared);
             main.blocks = main.blocks.min(gpu.multiprocessors * resident);
-            *finish = Grid {
-                blocks: bins.div_ceil(FINISH_THREADS).max(1),
-                threads: FINISH_THREADS,
-                shared: 0,
-            };
         }
-        launch.scratch = scratch;
-        launch.entries = if call.unfinished { 1 } else { self.entries().len() };
+        let blocks = finishers.unwrap_or(0).div_ceil(FINISH_THREADS.into()).max(1);
+        *finish = Grid { blocks: blocks as u32, threads: FINISH_THREADS, shared: 0 };
+        (launch.scratch, launch.entries) = (scratch, 1 + usize::from(finishers.is_some()));
         Ok(())
     }
 

@@ -1,9 +1,10 @@
 //! From a pipeline's type to its plan. `pipeline!` and the running program both come through here.
 //!
-//! A stock stage is known by its name, and is laid out as a record of its type arguments.
+//! A stock stage is known by its name, and is laid out as a record of its type arguments. A loop
+//! starts with its range, and an observer with its period.
 
 use crate::plan::layout_of;
-use crate::{Layout, Op, Plan, Sink, Stage, Terminal, Type, Weight};
+use crate::{Layout, Loop, Observer, Op, Plan, Sink, Stage, Terminal, Type, Weight};
 
 /// Gives what an operator returns for an input, or `None` if it does not take that input.
 pub type OutputOf<'a> = &'a mut dyn FnMut(&Type, &Type) -> Option<Type>;
@@ -62,6 +63,7 @@ impl Lowering<'_> {
                 (fits && self.combines(&combine, value)).then_some(())?;
                 Stage::Scan { value: value.clone(), combine, initial }
             }
+            ("Steps", [steps, body]) => Stage::Loop(self.looped(steps.offset, body, value)?),
             ("With", [result]) => {
                 *value = tuple(vec![value.clone(), result.ty.clone()]);
                 Stage::Map(node)
@@ -74,12 +76,45 @@ impl Lowering<'_> {
         Some(stage)
     }
 
+    fn looped(&mut self, steps: usize, body: &Op, state: &Type) -> Option<Loop> {
+        let (until, observers, mut value) = (Vec::new(), Vec::new(), state.clone());
+        let mut looped = Loop { state: state.clone(), steps, until, body: Vec::new(), observers };
+        for node in flatten(body.clone()) {
+            match (parts(&node.ty).0, &fields(&node)[..]) {
+                ("Until", [predicate]) => looped.until.push(predicate.clone()),
+                ("Every" | "Tuple", _) => self.observe(&node, state, &mut looped.observers)?,
+                _ => {
+                    value = (self.output_of)(&node.ty, &value)?;
+                    looped.body.push(node);
+                }
+            }
+        }
+        (value == *state).then_some(looped)
+    }
+
+    fn observe(&mut self, node: &Op, state: &Type, observers: &mut Vec<Observer>) -> Option<()> {
+        match (parts(&node.ty).0, &fields(node)[..]) {
+            ("Tuple", several) => {
+                several.iter().try_for_each(|it| self.observe(it, state, observers))
+            }
+            ("Every", [period, sink]) => {
+                let sinks = self.fork(std::slice::from_ref(sink), state)?;
+                observers.push(Observer { period: period.offset, sinks });
+                Some(())
+            }
+            _ => None,
+        }
+    }
+
     /// `None` if `node` is no sink, and `Some(None)` if it is one that does not take `value`.
     fn sinks(&mut self, node: &Op, value: &Type) -> Option<Option<Vec<Sink>>> {
         let fields = fields(node);
         let terminal = match (parts(&node.ty).0, &fields[..]) {
             ("Tuple", branches) => return Some(self.fork(branches, value)),
             ("Store", []) => Some(store(value.clone())),
+            ("Pick", []) => {
+                Some(Terminal::Pick { store: Box::new(store(value.clone())), chosen: node.offset })
+            }
             ("Reduce" | "ReduceThen", [combine, finish @ ..]) => {
                 self.reduce(combine, finish.first(), value)
             }
@@ -135,8 +170,15 @@ fn tuple(fields: Vec<Type>) -> Type {
     Type::named("Tuple", fields, layout)
 }
 
-/// The type arguments of a stock stage, each with its place in the parameters.
+/// The fields of a stock stage, each with its place in the parameters.
 fn fields(node: &Op) -> Vec<Op> {
+    let (name, arguments) = parts(&node.ty);
+    let count = || Type::named("u64", Vec::new(), Layout::scalar(8));
+    let first = match name {
+        "Steps" => Some(tuple(vec![count(); 2])),
+        "Every" => Some(count()),
+        _ => None,
+    };
     let mut end = node.offset;
     let place = |ty: &Type| {
         let layout = layout_of(ty);
@@ -144,7 +186,7 @@ fn fields(node: &Op) -> Vec<Op> {
         end = offset + layout.size;
         Op { ty: ty.clone(), offset }
     };
-    parts(&node.ty).1.iter().map(place).collect()
+    first.iter().chain(arguments).map(place).collect()
 }
 
 fn flatten(node: Op) -> Vec<Op> {

@@ -43,6 +43,33 @@ pub enum Stage {
         /// Makes the scan exclusive: the offset in the parameters of the value that comes first.
         initial: Option<usize>,
     },
+    /// Takes each element through a range of steps.
+    Loop(Loop),
+}
+
+/// A step loop. Only one that is all of its plan can have observers.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Loop {
+    /// The type of the elements, before and after each step.
+    pub state: Type,
+    /// The offset in the parameters of the first step and the end, each a `u64`.
+    pub steps: usize,
+    /// Asked before each step. An element stops once any returns `true`.
+    pub until: Vec<Op>,
+    /// The operators of one step, in order.
+    pub body: Vec<Op>,
+    /// Their outputs come before those of the plan's own sinks.
+    pub observers: Vec<Observer>,
+}
+
+/// Sinks that a loop feeds every so many steps. Their outputs have a row for each time, and start
+/// as zeros.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Observer {
+    /// The offset in the parameters of the period, a `u64` that is not zero.
+    pub period: usize,
+    /// Each receives the states.
+    pub sinks: Vec<Sink>,
 }
 
 /// One destination of a pipeline, with the stages that it alone sees.
@@ -62,6 +89,13 @@ pub enum Terminal {
     Store(Type),
     /// Writes each field of a `Tuple` to a buffer of its own; after a filter, the count follows.
     Unzip(Vec<Type>),
+    /// Writes chosen elements to their places in a buffer, or a `Tuple`'s fields in one each.
+    Pick {
+        /// What a store of all the elements would be.
+        store: Box<Terminal>,
+        /// The offset in the parameters of the `Pick`.
+        chosen: usize,
+    },
     /// Writes one result.
     ///
     /// Elements combine in a perfect binary tree over their source indices: a node is
@@ -146,6 +180,21 @@ impl Plan {
     pub fn is_filtered(&self, sink: &Sink) -> bool {
         let filters = |stage: &Stage| matches!(stage, Stage::Filter(_) | Stage::FilterMap(_));
         self.stages.iter().chain(&sink.stages).any(filters)
+    }
+
+    /// Every stage outside the observers.
+    pub(crate) fn all_stages(&self) -> impl Iterator<Item = &Stage> {
+        self.stages.iter().chain(self.sinks.iter().flat_map(|sink| &sink.stages))
+    }
+
+    pub(crate) fn loops(&self) -> impl Iterator<Item = &Loop> {
+        self.all_stages()
+            .filter_map(|stage| if let Stage::Loop(it) = stage { Some(it) } else { None })
+    }
+
+    /// The sinks of the observers.
+    pub(crate) fn observing(&self) -> impl Iterator<Item = &Sink> {
+        self.loops().flat_map(|it| &it.observers).flat_map(|observer| &observer.sinks)
     }
 }
 

@@ -31,3 +31,8 @@ pub const fn loop_streams(body: u64) -> u64 {
 pub const fn first_in_loop(before: u64) -> u64 {
     (before / LOOPING + 1).wrapping_mul(SCATTER)
 }
+
+/// The stream with which the sink of a loop's `n`th observer starts.
+pub const fn observer_stream(n: usize) -> u64 {
+    (n as u64 + 1) << 56
+}

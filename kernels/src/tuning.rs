@@ -13,7 +13,8 @@ pub struct Shape {
     /// The most times that a block takes `threads * items` elements before it combines their totals:
     /// a power of two, up to 1,024 threads' worth. It must be 1 for a scan or a filtered store.
     pub rounds: usize,
-    /// The blocks that the compiler must leave registers for on one multiprocessor.
+    /// The blocks that one multiprocessor should hold. The compiler must leave registers for them,
+    /// unless the plan has a loop, whose state must never spill.
     pub resident: usize,
     /// How far ahead of its own loads a warp asks L2 for the inputs, in bytes; zero for not at all.
     pub prefetch: usize,
@@ -51,6 +52,11 @@ const LOOK_BACK: Tuned =
     Tuned { run: 128, threads: 256, most_items: 32, resident: 4, prefetch: 4 << 20 };
 /// The compiler gives each byte of an array a register. 127 of them: 712, and 856 if it may.
 const BYTES: Tuned = Tuned { resident: 5, ..STAGED_MAP };
+/// Arithmetic sets the pace, so each element gets a thread. Blocks are small, because each stays
+/// until its last element stops.
+const LOOP: Tuned = Tuned { run: 1, threads: 128, most_items: 1, resident: 8, prefetch: 0 };
+/// A thread's elements share the cost of combining it with the others.
+const OBSERVED_LOOP: Tuned = Tuned { run: 128, threads: 256, most_items: 4, resident: 4, ..LOOP };
 
 #[derive(Clone, Copy)]
 struct Tuned {
@@ -62,12 +68,17 @@ struct Tuned {
     prefetch: usize,
 }
 
+impl Tuned {
+    fn items(self, widest: usize) -> usize {
+        1 << (self.run / widest).clamp(1, self.most_items).ilog2()
+    }
+}
+
 impl Shape {
     /// The shape that measured best for plans like this one.
     pub fn of(plan: &Plan) -> Self {
         let any_sink = |is: fn(&Terminal) -> bool| plan.sinks.iter().any(|sink| is(&sink.terminal));
-        let stages = plan.stages.iter().chain(plan.sinks.iter().flat_map(|sink| &sink.stages));
-        let scanned = stages.filter_map(|stage| match stage {
+        let scanned = plan.all_stages().filter_map(|stage| match stage {
             Stage::Scan { value, .. } => Some(layout_of(value).size),
             _ => None,
         });
@@ -77,6 +88,16 @@ impl Shape {
         let (read, written) = buffers.split_at(plan.inputs.len());
         let bytes = |side: &[Layout]| side.iter().map(|element| element.size).sum::<usize>();
         let widest = bytes(read).max(bytes(written)).max(scanned.unwrap_or(1));
+
+        if plan.loops().next().is_some() {
+            let sinks = || plan.observing().map(|sink| &sink.terminal);
+            let combines = sinks().any(|terminal| matches!(terminal, Terminal::Reduce { .. }));
+            let observed =
+                sinks().flat_map(Terminal::stored).map(|element| layout_of(element).size);
+            let tuned = if combines { OBSERVED_LOOP } else { LOOP };
+            let widest = observed.fold(widest, usize::max);
+            return Self::fitting(tuned, tuned.items(widest), widest);
+        }
 
         let compacts = |sink: &Sink| plan.is_filtered(sink) && !sink.terminal.stored().is_empty();
         let looks_back = scanned.is_some() || plan.sinks.iter().any(compacts);
@@ -98,21 +119,23 @@ impl Shape {
         };
 
         // Several sinks keep every item in a register until the last of them has run.
-        let most_items = if plan.sinks.len() > 1 && !looks_back {
-            tuned.most_items.min(16)
-        } else {
-            tuned.most_items
-        };
-        let mut items = 1 << (tuned.run / widest).clamp(1, most_items).ilog2();
+        let is_shared = plan.sinks.len() > 1 && !looks_back;
+        let mut items = tuned.items(widest).min(if is_shared { 16 } else { usize::MAX });
         // Runs of whole 4-byte words are staged faster: for elements of 17 bytes, 719 against 791.
         while items * widest <= 48 && items < 4 && buffers.iter().any(|x| x.size * items % 4 != 0) {
             items *= 2;
         }
-        let threads = 1 << (MOST_BLOCK_BYTES / (items * widest)).clamp(32, tuned.threads).ilog2();
+        let shape = Self::fitting(tuned, items, widest);
         // Several rounds leave fewer totals to store and combine, which one small total does not need.
         let is_light = |sink: &Sink| matches!(&sink.terminal, Terminal::Reduce { value, .. } if layout_of(value).size <= 8);
         let is_light = !read.is_empty() && matches!(&*plan.sinks, [only] if is_light(only));
-        let rounds = if reduces && !looks_back && !is_light { 1024 / threads } else { 1 };
-        Self { threads, items, rounds, resident: tuned.resident, prefetch: tuned.prefetch }
+        let rounds = if reduces && !looks_back && !is_light { 1024 / shape.threads } else { 1 };
+        Self { rounds, ..shape }
+    }
+
+    /// As many threads as are tuned, if their items of `widest` bytes fit in shared memory.
+    fn fitting(tuned: Tuned, items: usize, widest: usize) -> Self {
+        let threads = 1 << (MOST_BLOCK_BYTES / (items * widest)).clamp(32, tuned.threads).ilog2();
+        Self { threads, items, rounds: 1, resident: tuned.resident, prefetch: tuned.prefetch }
     }
 }

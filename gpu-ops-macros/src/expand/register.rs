@@ -2,14 +2,12 @@
 
 use super::operator::{summary, type_ident};
 use crate::front::Options;
+use gpu_ops_kernels::RECIPE_KEYWORDS;
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{Error, GenericArgument, Item, Member, PathArguments, Result, Type, parse_quote};
-
-const KEYWORDS: [&str; 7] =
-    ["filter", "filter_map", "scan", "exclusive_scan", "reduce", "store", "sinks"];
 
 /// `items` are those to be translated, among which is the `Operator` impl of each operator.
 pub(super) fn registrations(items: &[Item]) -> TokenStream {
@@ -52,7 +50,7 @@ fn of_struct(item: &syn::ItemStruct, types: Vec<Type>, items: &[Item]) -> Result
     };
     let doc = summary(&item.attrs).lines().map(str::trim).collect::<Vec<_>>().join(" ");
     let (ty, name) = (&operator.self_ty, snake_case(&name));
-    if KEYWORDS.contains(&&*name) {
+    if RECIPE_KEYWORDS.contains(&&*name) {
         let message = format!(
             "in a recipe `{name}` is a keyword, so it cannot name an operator\nhelp: rename this one"
         );

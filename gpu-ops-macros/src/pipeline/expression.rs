@@ -44,7 +44,7 @@ impl Joiner<'_> {
         Ok(then_tree(&stages, &|a, b| parse_quote!(::gpu_ops::stages::Then(#a, #b))))
     }
 
-    /// Brackets are a chain only here: among a stage's fields they are an array.
+    /// Brackets are a chain only where a stage is expected: in other fields they are an array.
     fn stage(&mut self, value: Expr) -> Result<Expr> {
         match value {
             Expr::Group(group) => self.stage(*group.expr),
@@ -85,7 +85,13 @@ impl Joiner<'_> {
                     .try_for_each(|field| self.replace_within(&mut field.expr))?;
             }
             Expr::Call(call) if spelling::is_constructor(&call.func) => {
-                call.args.iter_mut().try_for_each(|field| self.replace_within(field))?;
+                let holds_stages = spelling::holds_stages(&call.func) && call.args.len() == 2;
+                for (position, field) in call.args.iter_mut().enumerate() {
+                    match holds_stages && position == 1 {
+                        true => *field = self.stage(field.clone())?,
+                        false => self.replace_within(field)?,
+                    }
+                }
             }
             _ => {}
         }

@@ -31,6 +31,8 @@ pub struct Flow<'a> {
     stored: Vec<Ty>,
     /// Values that are read only if they prove to be stages, since others may have no carrier.
     unread: Vec<(Ty, &'a Expr)>,
+    /// Within a loop, the type of its states.
+    state: Option<Ty>,
 }
 
 /// The stages do not fit together, or a carrier is still to come.
@@ -44,7 +46,7 @@ impl<'a> Flow<'a> {
         let mut solver = Solver::new(translator, &[]);
         let (input, parameters, calls, stored, unread) =
             (solver.fresh(), vec![], vec![], vec![], vec![]);
-        Self { translator, generics, solver, input, parameters, calls, stored, unread }
+        Self { translator, generics, solver, input, parameters, calls, stored, unread, state: None }
     }
 
     pub fn resolve(&self, ty: &Ty) -> Ty {
@@ -167,12 +169,24 @@ impl<'a> Flow<'a> {
                 self.call(op, &input, &optional(kept.clone())).map(|()| Some(kept))?
             }
             ("Scan" | "ExclusiveScan", [op, first @ ..]) => {
-                first
-                    .iter()
-                    .all(|first| self.solver.table.unify(first, &input))
-                    .then_some(())
-                    .ok_or(Mismatch)?;
+                first.iter().try_for_each(|first| self.same(first, &input))?;
                 self.call(op, &pair, &input).map(|()| Some(input))?
+            }
+            ("Steps", [body]) => {
+                let outer = self.state.replace(input.clone());
+                let last = self.through(body, input.clone());
+                self.state = outer;
+                last?.iter().try_for_each(|last| self.same(last, &input))?;
+                Some(input)
+            }
+            ("Until", [predicate]) => {
+                let state = self.state.clone().unwrap_or_else(|| self.input.clone());
+                self.call(predicate, &state, &Ty::BOOL).map(|()| Some(input))?
+            }
+            ("Every", [sink]) => {
+                let state = self.state.clone().unwrap_or_else(|| input.clone());
+                let fits = self.same(&state, &input);
+                self.ending(sink, input).and(fits).map(|()| None)?
             }
             ("With", [result]) => Some(Ty::tuple(vec![input, result.clone()])),
             ("Reduce" | "ReduceThen", [op, finish @ ..]) => {
@@ -182,7 +196,7 @@ impl<'a> Flow<'a> {
                     .try_for_each(|finish| self.call(finish, &optional(input.clone()), &result))?;
                 combined.map(|()| None)?
             }
-            ("Store", []) => {
+            ("Store" | "Pick", []) => {
                 self.stored.push(input);
                 None
             }
@@ -199,6 +213,10 @@ impl<'a> Flow<'a> {
         let passed = self.through(stage, input)?;
         self.stored.extend(passed);
         Ok(())
+    }
+
+    fn same(&mut self, a: &Ty, b: &Ty) -> Result<(), Mismatch> {
+        self.solver.table.unify(a, b).then_some(()).ok_or(Mismatch)
     }
 
     fn call(&mut self, operator: &Ty, input: &Ty, output: &Ty) -> Result<(), Mismatch> {

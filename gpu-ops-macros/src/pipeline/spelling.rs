@@ -52,6 +52,12 @@ pub fn is_constructor(function: &Expr) -> bool {
     function.path.segments.last().is_some_and(|last| is_type(&last.ident))
 }
 
+/// Whether this builds a loop or an observer, whose second field is a list of stages.
+pub fn holds_stages(function: &Expr) -> bool {
+    let Expr::Path(function) = bare(function) else { return false };
+    function.path.segments.last().is_some_and(|last| last.ident == "Steps" || last.ident == "Every")
+}
+
 /// The `a::Type` of `a::Type::member`.
 fn owner(path: &Path) -> Option<Path> {
     let mut owner = path.clone();

@@ -38,28 +38,30 @@ pub trait Step<In, Out> {
 pub struct Stepped<'a, I, In, S> {
     input: I,
     step: &'a S,
-    start: usize,
-    stream: u64,
+    /// That of the tile's first element.
+    first: Context,
     item: PhantomData<In>,
 }
 
 impl<'a, I, In, S> Stepped<'a, I, In, S> {
     #[inline(always)]
     pub fn new(tile: &Tile, input: I, step: &'a S) -> Self {
-        Self { input, step, start: tile.start, stream: 0, item: PhantomData }
+        let first = Context { step: tile.step.get(), ..context(tile.start) };
+        Self { input, step, first, item: PhantomData }
     }
 
     /// For a step that may draw random numbers.
     #[inline(always)]
     pub fn with_stream(self, stream: u64) -> Self {
-        Self { stream, ..self }
+        Self { first: Context { stream, ..self.first }, ..self }
     }
 }
 
 impl<I: Items<In>, In, Out, S: Step<In, Out>> Items<Out> for Stepped<'_, I, In, S> {
     #[inline(always)]
     unsafe fn get(&self, position: usize) -> Option<Out> {
-        let mut context = Context { stream: self.stream, ..context(self.start + position) };
+        let index = self.first.index + position as u64;
+        let mut context = Context { index, in_loop: false, ..self.first };
         // SAFETY: the caller's promise is passed on.
         self.step.step(unsafe { self.input.get(position) }?, &mut context)
     }

@@ -4,6 +4,7 @@ mod bins;
 mod block;
 mod isa;
 mod items;
+mod lanes;
 mod pieces;
 mod room;
 mod tile;
@@ -13,6 +14,7 @@ mod unwind;
 pub use bins::{Bins, Plain};
 pub use block::{Block, combine, present, reduce_sparse};
 pub use items::{Items, Step, Stepped};
+pub use lanes::{Evolved, Lanes};
 pub use pieces::{merge_totals, needs_gpu};
 pub use tile::{Tile, context};
 pub use tiling::{Relay, Tiling};
@@ -35,7 +37,7 @@ pub fn execute<P: Sink<In>, In: Load>(pipeline: &P, run: &Run) -> Result<()> {
     let mut fault = run.inherited_fault();
     if fault.is_none() {
         let element_size = run.inputs.iter().map(|input| input.element_size).sum();
-        let tiling = Tiling::new(run.len()?, element_size, run.part);
+        let tiling = Tiling::new(run.len()?, element_size, run.part, run.parameters.loops());
         let state = pipeline.prepare(&tiling, &mut run.targets.iter())?;
         let mut own = each_tile(run, &tiling, &|tile, columns| {
             pipeline.consume(&state, tile, Loaded(columns));

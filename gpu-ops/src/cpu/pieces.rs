@@ -9,7 +9,7 @@ use crate::{Device, Operator, Result, Sink, Value};
 #[expect(dead_code)]
 /// Whether every stage and sink can work in pieces, which they say as they prepare to merge them.
 pub fn is_divisible<P: Sink<In>, In>(pipeline: &P, run: &Run) -> Result<bool> {
-    let tiling = Tiling::new(0, 0, Part::Merge { len: 0 });
+    let tiling = Tiling::new(0, 0, Part::Merge { len: 0 }, false);
     pipeline.prepare(&tiling, &mut run.targets.iter())?;
     let merges = run.targets.iter().all(|target| !matches!(target.role, Role::Whole));
     Ok(merges && !tiling.indivisible.into_inner())

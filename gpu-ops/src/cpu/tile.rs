@@ -18,6 +18,8 @@ pub struct Tile {
     pub(crate) start: usize,
     /// Its position in the run's buffers, which is lower if the run is a later piece of the source.
     pub(crate) offset: usize,
+    /// The step that an observer is looking at, or zero.
+    pub(crate) step: Cell<u64>,
     len: Cell<usize>,
     fault: RefCell<Option<Fault>>,
 }
@@ -31,7 +33,7 @@ impl Tile {
         len: usize,
     ) -> Self {
         let (start, len) = (first + offset, Cell::new(len));
-        Self { number, worker, start, offset, len, fault: RefCell::new(None) }
+        Self { number, worker, start, offset, step: Cell::new(0), len, fault: RefCell::new(None) }
     }
 
     pub(super) fn into_fault(self) -> Option<Fault> {
@@ -75,6 +77,15 @@ impl Tile {
     /// Runs operators outside the loop over elements. It gives `None` if they panic.
     pub(crate) fn attempt<R>(&self, work: impl FnOnce() -> R) -> Option<R> {
         unwind::catch(work).map_err(|fault| self.fail(*fault)).ok()
+    }
+
+    /// Shortens the tile to the elements before a fault's. Returns whether any are left.
+    #[cold]
+    pub(super) fn stop_at(&self, fault: &Fault) -> bool {
+        let before = (fault.index as usize).saturating_sub(self.start);
+        self.len.set(before.min(self.len().saturating_sub(1)));
+        self.fail(fault.clone());
+        self.len() > 0
     }
 
     #[cold]

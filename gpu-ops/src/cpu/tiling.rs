@@ -1,6 +1,7 @@
 //! Cuts a run into tiles, and shares them among threads.
 
 use super::Tile;
+use super::lanes::LANES;
 use super::tile::keep_lowest;
 use crate::pipeline::Part;
 use crate::{Fault, Result, lock, try_with_capacity};
@@ -15,6 +16,8 @@ pub const TILE_BYTES: usize = 16 << 10;
 const LONGEST_TILE: usize = 4096;
 /// Short inputs get short tiles, so that slow operators still spread over the threads.
 const SHORTEST_TILE: usize = 256;
+/// In a step loop, two vectors are work enough.
+const SHORTEST_LOOPING_TILE: usize = 32;
 const WANTED_TILES: usize = 64;
 /// Waking rayon's threads takes tens of microseconds.
 const WORTH_THREADS: Duration = Duration::from_micros(50);
@@ -36,14 +39,29 @@ pub struct Tiling {
     /// Whether a stage cannot be run in pieces.
     pub(super) indivisible: AtomicBool,
     pub(crate) part: Part,
+    /// Whether the pipeline has a step loop.
+    loops: bool,
 }
 
 impl Tiling {
-    pub(super) fn new(len: usize, element_size: usize, part: Part) -> Self {
-        let fitting = (TILE_BYTES / element_size.max(1)).clamp(1, LONGEST_TILE);
-        let tile_len = 1 << fitting.min((len / WANTED_TILES).max(SHORTEST_TILE)).ilog2();
+    pub(super) fn new(len: usize, element_size: usize, part: Part, loops: bool) -> Self {
+        let (shortest, longest) = match loops {
+            true => (SHORTEST_LOOPING_TILE, LANES),
+            false => (SHORTEST_TILE, LONGEST_TILE),
+        };
+        let fitting = (TILE_BYTES / element_size.max(1)).clamp(1, longest);
+        let tile_len = 1 << fitting.min((len / WANTED_TILES).max(shortest)).ilog2();
         let (relayed, stream, indivisible) = Default::default();
-        Self { len, tile_len, tiles: len.div_ceil(tile_len), relayed, stream, indivisible, part }
+        Self {
+            len,
+            tile_len,
+            tiles: len.div_ceil(tile_len),
+            relayed,
+            stream,
+            indivisible,
+            part,
+            loops,
+        }
     }
 
     /// All the elements, for finishing the results.
@@ -55,6 +73,16 @@ impl Tiling {
     /// The stream of a stage that advances it by `streams`. Stages are prepared in order.
     pub(crate) fn take_streams(&self, streams: u64) -> u64 {
         self.stream.fetch_add(streams, Relaxed)
+    }
+
+    /// Makes the next stage's stream independent of those before it.
+    pub(crate) fn set_stream(&self, stream: u64) {
+        self.stream.store(stream, Relaxed);
+    }
+
+    /// Whether a stage that has been prepared needs the tiles in order.
+    pub(crate) fn is_relayed(&self) -> bool {
+        self.relayed.load(Relaxed)
     }
 
     /// A place for one value from each tile.
@@ -96,13 +124,14 @@ impl Tiling {
             first + batch < self.tiles
         };
 
-        let worth_threads = self.len >= SURELY_WORTH_THREADS || {
+        let is_long = self.len >= SURELY_WORTH_THREADS || self.loops && self.tiles > 1;
+        let worth_threads = is_long || {
             let began = Instant::now();
             claim(0, 1) && began.elapsed() * (self.tiles - 1) as u32 > WORTH_THREADS
         };
         if worth_threads {
             let workers = rayon::current_num_threads();
-            let longest = if self.relayed.load(Relaxed) { 1 } else { LONGEST_BATCH };
+            let longest = if self.is_relayed() { 1 } else { LONGEST_BATCH };
             let batch = (self.tiles / workers / 16).clamp(1, longest);
             (0..workers).into_par_iter().with_max_len(1).for_each(|id| while claim(id, batch) {});
         } else {

@@ -168,7 +168,9 @@ fn output(target: &Target, ticket: u32) -> Output {
         Some(Place::Posted(slot)) => slot.expect(ticket),
         _ => 0,
     };
-    Output { address: target.address as u64, len: target.len as u64, mailbox: mailbox as u64 }
+    let [address, len, row_len, mailbox] =
+        [target.address, target.len, target.row_len, mailbox].map(|word| word as u64);
+    Output { address, len, row_len, mailbox }
 }
 
 /// # Safety

@@ -1,11 +1,12 @@
 //! A list of erased stages, and the sinks that it ends in.
 
-use super::Results;
 use super::erased::{AnySink, AnyTransform, Part, State};
-use crate::Result;
+use super::{DynSteps, Results};
 use crate::cpu::{Tile, Tiling};
 use crate::encoder::Encoder;
 use crate::pipeline::{Description, Run, Targets, Writer};
+use crate::stages::Store;
+use crate::{Result, Value};
 use gpu_ops_kernels::{Layout, Type, type_id};
 use std::any::Any;
 
@@ -33,6 +34,14 @@ impl Chain {
         let whole =
             record("Then", stages.iter().map(|stage| (stage.id(), stage.layout())).chain([tuple]));
         Self { stages, sinks, whole, tuple }
+    }
+
+    /// Its one stage, if that is a loop over `T` and only a store of the states follows.
+    pub(super) fn only_loop<T: 'static>(&self) -> Option<&DynSteps<T>> {
+        match (&self.stages[..], &self.sinks[..]) {
+            ([only], [sink]) if sink.id() == Store::ID => only.as_loop()?.downcast_ref(),
+            _ => None,
+        }
     }
 }
 

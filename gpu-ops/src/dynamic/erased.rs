@@ -2,12 +2,13 @@
 //! vectorised loop over a block of elements.
 
 use super::Results;
-use crate::cpu::{Block, Tile, Tiling};
+use crate::cpu::{Block, Lanes, Tile, Tiling};
 use crate::encoder::Encoder;
 use crate::pipeline::{
     Description, Given, Item, New, Run, Shape, Targets, Transform, Writer, Written, short_name,
 };
-use crate::{Result, Sink, Stage};
+use crate::steps::Body;
+use crate::{Context, Result, Sink, Stage};
 use gpu_ops_kernels::{Layout, Type};
 use std::any::{Any, TypeId};
 use std::marker::PhantomData;
@@ -42,6 +43,23 @@ pub trait AnyTransform: Part {
     fn output(&self) -> Stream;
     fn prepare(&self, tiling: &Tiling) -> Result<State>;
     fn transform(&self, state: &State, tile: &Tile, input: &dyn Any) -> Box<dyn Any>;
+
+    /// Itself, if it is a `DynSteps`.
+    fn as_loop(&self) -> Option<&dyn Any> {
+        None
+    }
+}
+
+/// An operator or an `Until` of a loop over `T`.
+pub trait AnyStep<T>: Part {
+    fn streams(&self) -> u64;
+    /// Takes `len` lanes through it, from the one with this context. Returns whether any runs on.
+    fn pass(&self, lanes: &mut Lanes<T>, len: usize, first: Context) -> bool;
+}
+
+/// A stage that can become an [`AnyStep`].
+pub trait IntoStep<T> {
+    fn into_step(self) -> Box<dyn AnyStep<T>>;
 }
 
 /// [`Sink`], of a [`Block`].
@@ -71,7 +89,7 @@ struct Erased<P, In, S> {
 }
 
 /// Each stage is made for the stream that it gets, and prepares its own state.
-fn known<T: 'static>(value: &dyn Any) -> &T {
+pub fn known<T: 'static>(value: &dyn Any) -> &T {
     value.downcast_ref().expect("the types were checked when the pipeline was built")
 }
 
@@ -169,5 +187,38 @@ where
     fn finish(&self, state: State, whole: &Tile) {
         let state = (state as Box<dyn Any>).downcast().expect("`prepare` made it");
         self.stage.core().finish(*state, whole);
+    }
+}
+
+impl<P, T: Item + 'static> IntoStep<T> for P
+where
+    P: Stage<Core: Body<T, Output = T>> + Send + Sync + 'static,
+{
+    fn into_step(self) -> Box<dyn AnyStep<T>> {
+        Box::new(Erased::<P, T, ()> { stage: self, declare: P::Core::declare, input: PhantomData })
+    }
+}
+
+impl<P: Stage<Core: Body<T, Output = T>> + Send + Sync, T: Item> AnyStep<T> for Erased<P, T, ()> {
+    fn streams(&self) -> u64 {
+        self.stage.core().streams()
+    }
+
+    fn pass(&self, lanes: &mut Lanes<T>, len: usize, first: Context) -> bool {
+        let (body, mut any_runs) = (self.stage.core(), false);
+        lanes.sweep(
+            #[inline(always)]
+            |sweep| {
+                any_runs = sweep.pass(
+                    0..len,
+                    #[inline(always)]
+                    |x, lane| {
+                        let index = first.index + lane as u64;
+                        body.take(x, Context { index, in_loop: true, ..first })
+                    },
+                );
+            },
+        );
+        any_runs
     }
 }

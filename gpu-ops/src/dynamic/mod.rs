@@ -4,9 +4,13 @@ mod chain;
 #[cfg_attr(not(feature = "factory"), allow(dead_code, reason = "only recipes follow streams"))]
 pub(crate) mod erased;
 mod results;
+mod steps;
 
 pub(crate) use chain::Chain;
 pub use results::Results;
+#[cfg(feature = "factory")]
+pub(crate) use steps::AnyLoop;
+pub use steps::DynSteps;
 
 use crate::cpu::{Block, Items, Tile, Tiling};
 use crate::pipeline::{
@@ -14,12 +18,14 @@ use crate::pipeline::{
     Program, Run, Targets, Writer, execute, short_name,
 };
 use crate::stages::Map;
+use crate::steps::simulate;
 use crate::{Buffer, Device, Element, Error, Operator, Result, Sink};
-use erased::{AnySink, AnyTransform, IntoSink, IntoTransform, Part, State};
+use erased::{AnySink, AnyStep, AnyTransform, IntoSink, IntoStep, IntoTransform, Part, State};
 use gpu_ops_kernels::type_id;
 use std::any::TypeId;
 use std::fmt;
 use std::marker::PhantomData;
+use std::ops::{ControlFlow, Range};
 
 /// The most stages and sinks in one [`DynPipeline`].
 pub const MAX_DYN_STAGES: usize = 256;
@@ -45,14 +51,28 @@ pub trait Variants<T> {
     fn hand_over(&self, list: &mut List<T>);
 }
 
-/// The operators that a list of enums holds.
-pub struct List<T>(Vec<Box<dyn AnyTransform>>, PhantomData<T>);
+/// The operators that a list of enums holds, as the stages of a pipeline and as those of a loop.
+pub struct List<T> {
+    stages: Vec<Box<dyn AnyTransform>>,
+    steps: Vec<Box<dyn AnyStep<T>>>,
+}
 
 impl<T: Item + 'static> List<T> {
+    fn of(entries: &[impl Variants<T>]) -> Self {
+        let mut list = Self { stages: Vec::new(), steps: Vec::new() };
+        entries.iter().for_each(|entry| entry.hand_over(&mut list));
+        list
+    }
+
     /// Adds the next one.
     pub fn push<Op: Operator<T, Output = T> + Clone + Send + Sync + 'static>(&mut self, op: &Op) {
-        self.0.push(IntoTransform::<T, Dense>::into_transform(Map(op.clone())));
+        self.stages.push(IntoTransform::<T, Dense>::into_transform(Map(op.clone())));
+        self.steps.push(Map(op.clone()).into_step());
     }
+}
+
+pub(crate) fn too_many_stages() -> Error {
+    Error::invalid(format!("a run-time pipeline has at most {MAX_DYN_STAGES} stages"))
 }
 
 impl<In: Load + Item + 'static> DynPipeline<In> {
@@ -65,13 +85,9 @@ impl<In: Load + Item + 'static> DynPipeline<In> {
     /// any other stages. The kernel has that order compiled in, so it does no dispatch.
     pub fn fuse(list: &[impl Variants<In>], end: impl IntoSink<In, Dense>) -> Result<Self> {
         if list.len() >= MAX_DYN_STAGES {
-            return Err(Error::invalid(format!(
-                "a run-time pipeline has at most {MAX_DYN_STAGES} stages"
-            )));
+            return Err(too_many_stages());
         }
-        let mut operators = List(Vec::new(), PhantomData);
-        list.iter().for_each(|entry| entry.hand_over(&mut operators));
-        Ok(Self::new(Chain::new(operators.0, vec![end.into_sink()])))
+        Ok(Self::new(Chain::new(List::of(list).stages, vec![end.into_sink()])))
     }
 
     /// As [`Pipeline::run`](crate::Pipeline::run).
@@ -139,12 +155,38 @@ impl<In: Load + Item + 'static> DynPipeline<In> {
     }
 
     fn execute<M: Mode>(&self, run: &mut Run) -> Result<Results> {
+        if self.chain.only_loop::<In>().is_some_and(DynSteps::is_observed) {
+            return Err(Error::invalid("a loop with observers is run by `simulate`"));
+        }
         self.chain.encode(&mut run.parameters);
         self.with_program(|program| execute::<_, In, M>(&self.chain, program, run))
     }
 }
 
 impl<In: Element> DynPipeline<In> {
+    /// As [`Pipeline::simulate`](crate::Pipeline::simulate). For each observer it returns the results
+    /// of each observation, which are on the CPU.
+    pub fn simulate(
+        &self,
+        states: impl InPlace<Item = In, Element = In>,
+    ) -> Result<Vec<Vec<Results>>> {
+        Ok(self.simulate_with(states, |_| ControlFlow::Continue(()))?.1)
+    }
+
+    /// As [`Pipeline::simulate_with`](crate::Pipeline::simulate_with).
+    pub fn simulate_with(
+        &self,
+        states: impl InPlace<Item = In, Element = In>,
+        mut progress: impl FnMut(u64) -> ControlFlow<()>,
+    ) -> Result<(Range<u64>, Vec<Vec<Results>>)> {
+        let refusal = || Error::invalid("only a pipeline that is one loop can be simulated");
+        let looping = self.chain.only_loop::<In>().ok_or_else(refusal)?;
+        let (taken, recordings) = self.with_program(|program| {
+            simulate(looping, program, &|out| self.chain.encode(out), states, &mut progress)
+        })?;
+        Ok((taken, looping.records(&recordings)?))
+    }
+
     /// Uploads `values`, runs over them, and downloads the first sink's buffer, which must hold `Out`.
     pub fn apply<Out: Element>(&self, device: &Device, values: &[In]) -> Result<Vec<Out>> {
         self.run(&device.upload(values)?)?.get::<Buffer<Out>>(0)?.to_vec()

@@ -4,9 +4,10 @@ use super::forms::{self, Form, Made, Request, Role};
 use super::recipe::{label, named, refusal};
 use super::{Outcome, registry};
 use crate::dynamic::erased::Stream;
-use crate::dynamic::{Chain, MAX_DYN_STAGES};
+use crate::dynamic::{Chain, MAX_DYN_STAGES, too_many_stages};
 use crate::pipeline::{Dense, Storable};
 use crate::{Error, Result};
+use gpu_ops_kernels::RECIPE_KEYWORDS;
 use serde_value::Value;
 
 /// How deep `sinks` can nest.
@@ -36,35 +37,50 @@ impl Assembly {
         if stages.is_empty() {
             return Err(Error::invalid("a recipe needs at least one stage"));
         }
-        self.branch(stages, self.input, &[])
+        self.branch(stages, self.input, &Place::default())
     }
 
-    /// `place` numbers the stage and the branch at each level above this one.
-    fn branch(&mut self, list: &[Value], mut stream: Stream, place: &[String]) -> Result<Chain> {
-        let (mut stages, mut sinks, mut at) = (Vec::new(), Vec::new(), String::new());
+    /// Counts the stage that has this number within `outer`. Returns its place, name and parameters.
+    pub(super) fn enter<'v>(
+        &mut self,
+        stage: &'v Value,
+        outer: &Place,
+        number: usize,
+    ) -> Result<(Place, &'v str, &'v Value)> {
+        let mut place = outer.within(number);
+        let (name, given) = named(stage).map_err(|reason| place.refuse(reason))?;
+        place.name = Some(name.to_owned());
+        self.stages += 1;
+        if self.stages > MAX_DYN_STAGES {
+            return Err(place.refuse(too_many_stages().to_string()));
+        }
+        Ok((place, name, given))
+    }
+
+    pub(super) fn branch(
+        &mut self,
+        list: &[Value],
+        mut stream: Stream,
+        outer: &Place,
+    ) -> Result<Chain> {
+        let (mut stages, mut sinks, mut last) = (Vec::new(), Vec::new(), Place::default());
         for (stage, number) in list.iter().zip(1..) {
-            let place = [place, &[format!("{number}")]].concat();
-            let position = place.join(".");
-            let (name, given) =
-                named(stage).map_err(|reason| refusal(format!("stage {position}"), reason))?;
-            at = label(&position, name);
-            let refuse = |reason: String| refusal(at.clone(), reason);
-            self.stages += 1;
-            if self.stages > MAX_DYN_STAGES {
-                return Err(refuse(format!(
-                    "a run-time pipeline has at most {MAX_DYN_STAGES} stages"
-                )));
-            } else if !sinks.is_empty() {
+            let (name, given);
+            (last, name, given) = self.enter(stage, outer, number)?;
+            let refuse = |reason: String| last.refuse(reason);
+            if !sinks.is_empty() {
                 return Err(refuse(
                     "no stage can follow a sink; to feed several, list them in `sinks`".to_owned(),
                 ));
             } else if name == "sinks" {
-                for (branch, number) in
-                    branches(given, place.len()).map_err(refuse)?.into_iter().zip(1..)
-                {
-                    let place = [&place[..], &[format!("{number}")]].concat();
-                    sinks.push(Box::new(self.branch(branch, stream, &place)?) as _);
+                let branches = branches(given, last.numbers.len()).map_err(refuse)?;
+                for (branch, number) in branches.into_iter().zip(1..) {
+                    sinks.push(Box::new(self.branch(branch, stream, &last.within(number))?) as _);
                 }
+                continue;
+            } else if name == "steps" {
+                let alone = list.len() == 1 && outer.numbers.is_empty();
+                stages.push(self.steps(given, stream, &last, alone)?);
                 continue;
             }
             match self.stage(name, given, stream).map_err(refuse)? {
@@ -73,11 +89,12 @@ impl Assembly {
                     stream = stage.output();
                     stages.push(stage);
                 }
+                Made::Loop(_) => unreachable!("only `steps` asks for such a form"),
             }
         }
         if sinks.is_empty()
             && let Made::Sink(store) =
-                self.stage("store", &Value::Unit, stream).map_err(|reason| refusal(at, reason))?
+                self.stage("store", &Value::Unit, stream).map_err(|reason| last.refuse(reason))?
         {
             sinks.push(store);
         }
@@ -86,18 +103,18 @@ impl Assembly {
 
     fn stage(&self, name: &str, given: &Value, stream: Stream) -> Outcome<Made> {
         let request = Request { parameters: given, first: &Value::Unit, filtered: stream.filtered };
-        let keywords: Vec<_> = ROLES.iter().map(|role| role.0).chain(["store", "sinks"]).collect();
-        if name == "store" {
-            let own = self.store.filter(|store| store.element == stream.element);
-            let form = own.or_else(|| registry::store(stream));
-            if *given != Value::Unit && *given != Value::Map([].into()) {
+        match (name, given) {
+            ("until" | "every", _) => return Err("it belongs in the `body` of `steps`".to_owned()),
+            ("pick", Value::Seq(_)) => return (self.store(stream)?.make)(&request),
+            ("pick", _) => return Err("it takes a list of positions".to_owned()),
+            ("store", _) if *given != Value::Unit && *given != Value::Map([].into()) => {
                 return Err("it takes no parameters".to_owned());
             }
-            let unstorable = || format!("a buffer cannot hold `{}`", (stream.name)());
-            return (form.ok_or_else(unstorable)?.make)(&request);
+            ("store", _) => return (self.store(stream)?.make)(&request),
+            _ => {}
         }
         let Some(&(_, role)) = ROLES.iter().find(|role| role.0 == name) else {
-            return (registry::find(name, Role::Plain, stream, &keywords)?.make)(&request);
+            return (registry::find(name, Role::Plain, stream, &RECIPE_KEYWORDS)?.make)(&request);
         };
         let (op, first) =
             if role == Role::ExclusiveScan { op_and_first(given)? } else { (given, request.first) };
@@ -106,6 +123,37 @@ impl Assembly {
             .and_then(|form| (form.make)(&Request { parameters, first, ..request }));
         made.map_err(|reason| format!("in `{}`, {reason}", name.escape_debug()))
     }
+
+    fn store(&self, stream: Stream) -> Outcome<Form> {
+        let own = self.store.filter(|store| store.element == stream.element);
+        let form = own.or_else(|| registry::store(stream));
+        form.ok_or_else(|| format!("a buffer cannot hold `{}`", (stream.name)()))
+    }
+}
+
+/// Where a stage stands in a recipe.
+#[derive(Default)]
+pub struct Place {
+    /// Its own number, after those of the stages and branches around it.
+    numbers: Vec<usize>,
+    name: Option<String>,
+}
+
+impl Place {
+    fn within(&self, number: usize) -> Self {
+        Self { numbers: [&self.numbers[..], &[number]].concat(), name: None }
+    }
+
+    pub fn refuse(&self, reason: String) -> Error {
+        let position = Vec::from_iter(self.numbers.iter().map(usize::to_string)).join(".");
+        let unnamed = || format!("stage {position}");
+        refusal(self.name.as_ref().map_or_else(unnamed, |name| label(&position, name)), reason)
+    }
+}
+
+/// A list of stages, or a stage by itself.
+pub fn list_of(stages: &Value) -> &[Value] {
+    if let Value::Seq(stages) = stages { stages } else { std::slice::from_ref(stages) }
 }
 
 fn branches(given: &Value, levels: usize) -> Outcome<Vec<&[Value]>> {
@@ -113,10 +161,7 @@ fn branches(given: &Value, levels: usize) -> Outcome<Vec<&[Value]>> {
         return Err(format!("`sinks` can nest at most {MAX_DEPTH} deep"));
     }
     let lists = if let Value::Seq(lists) = given { &lists[..] } else { &[] };
-    let branches = Vec::from_iter(lists.iter().map(|branch| match branch {
-        Value::Seq(stages) => &stages[..],
-        stage => std::slice::from_ref(stage),
-    }));
+    let branches = Vec::from_iter(lists.iter().map(list_of));
     if branches.is_empty() || branches.iter().any(|branch| branch.is_empty()) {
         return Err("it takes a list of sinks, each a stage or a list of stages".to_owned());
     }

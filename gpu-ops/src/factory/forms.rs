@@ -2,10 +2,11 @@
 
 use super::parameters::parse;
 use super::{Configurable, Outcome};
-use crate::Operator;
+use crate::dynamic::AnyLoop;
 use crate::dynamic::erased::{AnySink, AnyTransform, IntoSink, IntoTransform};
-use crate::pipeline::{Dense, Filtered, short_name};
-use crate::stages::{ExclusiveScan, Filter, FilterMap, Reduce, Scan, Store};
+use crate::pipeline::{Dense, Filtered, Item, Storable, short_name};
+use crate::stages::{ExclusiveScan, Filter, FilterMap, Pick, Reduce, Scan, Store};
+use crate::{DynSteps, Operator};
 use serde::de::DeserializeOwned;
 use serde_value::Value;
 use std::any::TypeId;
@@ -21,6 +22,9 @@ pub enum Role {
     Scan,
     ExclusiveScan,
     Reduce,
+    /// By its name alone, within a loop.
+    Step,
+    Until,
     /// It only brings the store for a type that it returns.
     Store,
 }
@@ -35,6 +39,8 @@ pub struct Request<'a> {
 pub enum Made {
     Transform(Box<dyn AnyTransform>),
     Sink(Box<dyn AnySink>),
+    /// A loop that so far holds only this operator.
+    Loop(Box<dyn AnyLoop>),
 }
 
 /// One role of an operator, for one type of element.
@@ -76,11 +82,23 @@ pub trait Sinks<T>: IntoSink<T, Dense> + IntoSink<T, Filtered> + Sized {
 
 impl<T, P: IntoSink<T, Dense> + IntoSink<T, Filtered>> Sinks<T> for P {}
 
-pub const fn store<T: 'static>() -> Option<Form>
-where
-    Store: Sinks<T>,
-{
-    Form::new::<T>(Role::Store, |request| Sinks::<T>::made(Store, request))
+/// What a recipe can store.
+pub trait Stored: Storable<Buffers: Send + 'static> + 'static {}
+
+impl<T: Storable<Buffers: Send + 'static> + 'static> Stored for T {}
+
+/// A store, or a pick if it is given a list of positions.
+pub const fn store<T: Stored>() -> Option<Form> {
+    Form::new::<T>(Role::Store, |request| match request.parameters {
+        Value::Seq(_) if request.filtered => Err("no filter can come before it".to_owned()),
+        positions @ Value::Seq(_) => {
+            let pick = Pick::new(parse::<Vec<u64>>("pick", positions)?);
+            Ok(Made::Sink(IntoSink::<T, Dense>::into_sink(
+                pick.map_err(|error| error.to_string())?,
+            )))
+        }
+        _ => Sinks::<T>::made(Store, request),
+    })
 }
 
 /// Finds the forms of an operator whose types are known. Where the bounds of an inherent const do
@@ -112,6 +130,15 @@ macro_rules! form {
     };
 }
 
+macro_rules! looped {
+    ($role:ident, $add:ident) => {
+        Form::new::<T>(Role::$role, |request| {
+            let op = Op::configure(request.parameters)?;
+            Ok(Made::Loop(Box::new(DynSteps::<T>::new(0..0).$add(op))))
+        })
+    };
+}
+
 probes! {
     MAP <T> T where [Op: Transforms<T>] form!(Plain, Transforms, |op, request| op);
     FILTER <T> T where [Filter<Op>: Transforms<T>] form!(Filter, Transforms, |op, request| Filter(op));
@@ -121,8 +148,12 @@ probes! {
     EXCLUSIVE_SCAN <T> (T, T) where [T: DeserializeOwned, ExclusiveScan<Op, T>: Transforms<T>]
         form!(ExclusiveScan, Transforms, |op, request| ExclusiveScan(op, parse::<T>("first", request.first)?));
     REDUCE <T> (T, T) where [Reduce<Op>: Sinks<T>] form!(Reduce, Sinks, |op, request| Reduce(op));
-    STORE <T, Out> T where [Op: Operator<T, Output = Out>, Store: Sinks<Out>] store::<Out>();
-    STORE_KEPT <T, Out> T where [Op: Operator<T, Output = Option<Out>>, Store: Sinks<Out>] store::<Out>();
+    STEP <T> T where [T: Item, Op: Operator<T, Output = T> + Send + Sync + 'static]
+        looped!(Step, then);
+    UNTIL <T> T where [T: Item, Op: Operator<T, Output = bool> + Send + Sync + 'static]
+        looped!(Until, until);
+    STORE <T, Out> T where [Op: Operator<T, Output = Out>, Out: Stored] store::<Out>();
+    STORE_KEPT <T, Out> T where [Op: Operator<T, Output = Option<Out>>, Out: Stored] store::<Out>();
 }
 
 /// Registers an operator for one input type.
@@ -148,6 +179,8 @@ macro_rules! __register {
                     __Probe::SCAN,
                     __Probe::EXCLUSIVE_SCAN,
                     __Probe::REDUCE,
+                    __Probe::STEP,
+                    __Probe::UNTIL,
                     __Probe::STORE,
                     __Probe::STORE_KEPT,
                 ],

@@ -5,6 +5,7 @@
 
 mod assembly;
 mod forms;
+mod loops;
 mod parameters;
 mod recipe;
 mod registry;

@@ -30,20 +30,8 @@ pub trait Configurable: Sized {
 
     #[doc(hidden)]
     fn configure(given: &Value) -> Outcome<Self> {
-        let given = match given {
-            Value::Unit | Value::Option(None) => &BTreeMap::new(),
-            Value::Map(given) => given,
-            _ => return Err("its parameters must be a table of names and values".to_owned()),
-        };
-        let names: Vec<_> =
-            Self::parameters().into_iter().map(|parameter| parameter.name).collect();
-        for key in given.keys() {
-            let key = recipe::text(key).ok_or("the name of a parameter must be text")?;
-            if !names.contains(&key) {
-                return Err(unknown("parameter", key, &names));
-            }
-        }
-        Self::read(&Parameters(given))
+        let names = Vec::from_iter(Self::parameters().into_iter().map(|parameter| parameter.name));
+        Self::read(&Parameters::new(given, &names)?)
     }
 }
 
@@ -70,13 +58,35 @@ pub fn create<E: ByName>(name: &str, parameters: impl Serialize) -> Result<E> {
 /// The values given for one operator.
 pub struct Parameters<'a>(&'a BTreeMap<Value, Value>);
 
-impl Parameters<'_> {
+impl<'a> Parameters<'a> {
+    /// It refuses any but these `names`.
+    pub(super) fn new(given: &'a Value, names: &[&str]) -> Outcome<Self> {
+        static NONE: BTreeMap<Value, Value> = BTreeMap::new();
+        let given = match given {
+            Value::Unit | Value::Option(None) => &NONE,
+            Value::Map(given) => given,
+            _ => return Err("its parameters must be a table of names and values".to_owned()),
+        };
+        for key in given.keys() {
+            let key = recipe::text(key).ok_or("the name of a parameter must be text")?;
+            if !names.contains(&key) {
+                return Err(unknown("parameter", key, names));
+            }
+        }
+        Ok(Self(given))
+    }
+
+    /// A parameter as it was written.
+    pub(super) fn raw(&self, name: &str) -> Outcome<&'a Value> {
+        let value = self.0.get(&Value::String(name.to_owned()));
+        value.ok_or_else(|| format!("the parameter `{name}` is missing"))
+    }
+
     /// The value of a parameter. An absent `Option` is `None`, which TOML cannot write.
     pub fn get<T: DeserializeOwned>(&self, name: &str) -> Outcome<T> {
-        match self.0.get(&Value::String(name.to_owned())) {
-            Some(value) => parse(name, value),
-            None => parse(name, &Value::Option(None))
-                .map_err(|_| format!("the parameter `{name}` is missing")),
+        match self.raw(name) {
+            Ok(value) => parse(name, value),
+            Err(missing) => parse(name, &Value::Option(None)).map_err(|_| missing),
         }
     }
 

@@ -8,6 +8,7 @@ use crate::{DynPipeline, Error, Result};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_value::Value;
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 /// A list of stages by name, each with its parameters.
 ///
@@ -17,6 +18,9 @@ use std::collections::BTreeMap;
 /// | A filter, scan or reduction | `{ filter = stage }`, and likewise `filter_map`, `scan`, `reduce` |
 /// | An exclusive scan | `{ exclusive_scan = { op = stage, first = 0 } }` |
 /// | Several sinks, or lists that end in one | `{ sinks = ["store", ["square", "total"]] }` |
+/// | The elements at some positions | `{ pick = [0, 17] }` |
+/// | A step loop, from step `first` or 0 | `{ steps = { first = 0, count = 100, body = [stage, ..] } }` |
+/// | In its body | `{ until = stage }`, `{ every = { period = 10, sink = [stage, ..] } }` |
 ///
 /// It serialises as that list, so it can be a field of your own config. Names only select registered
 /// code and values only become parameters: no text of a recipe reaches CUDA source.
@@ -38,6 +42,19 @@ impl Recipe {
             Value::Map([(key, parameters)].into())
         });
         Ok(self)
+    }
+
+    /// The recipe of one loop through `steps`, with these stages as its body.
+    pub fn repeat(self, steps: Range<u64>) -> Self {
+        let table = |fields: Vec<(&str, Value)>| {
+            Value::Map(
+                fields.into_iter().map(|(key, it)| (Value::String(key.into()), it)).collect(),
+            )
+        };
+        let (first, count) = (steps.start, steps.end.saturating_sub(steps.start));
+        let (first, count, body) = (Value::U64(first), Value::U64(count), Value::Seq(self.0));
+        let fields = table(vec![("first", first), ("count", count), ("body", body)]);
+        Self(vec![table(vec![("steps", fields)])])
     }
 
     /// Reads a document whose only key is `stages`.

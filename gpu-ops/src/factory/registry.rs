@@ -114,6 +114,8 @@ pub fn find(name: &str, role: Role, stream: Stream, keywords: &[&str]) -> Outcom
             let needed = match role {
                 Role::Filter => "a filter needs an operator that returns `bool`",
                 Role::FilterMap => "a filter-map needs an operator that returns an `Option`",
+                Role::Until => "`until` needs an operator that returns `bool`",
+                Role::Step => "an operator of a loop must return the type that it takes",
                 Role::Plain | Role::Store => "a stage must take and return `Copy` values",
                 _ => "a scan or reduction needs an operator that makes one value of two",
             };

@@ -1,6 +1,7 @@
 //! A pipeline as the running program describes it, and the kernels that were built into it.
 
 use super::{Sink, Stage};
+use crate::steps::Simulation;
 use crate::{Error, Operator, Result, Value};
 use gpu_ops_kernels::{Kernel, Plan, Source, Type, type_id};
 use std::collections::HashMap;
@@ -22,6 +23,10 @@ impl Description {
     pub(crate) fn value<T: Value>(&mut self) -> Type {
         T::describe(&mut self.source)
     }
+
+    fn types<P: Value, In: Value>(&mut self) -> (Type, Type) {
+        (self.value::<P>(), self.value::<In>())
+    }
 }
 
 /// A pipeline with its input type, for a back end that is not generic.
@@ -39,13 +44,30 @@ impl<'a> Program<'a> {
     pub fn of<P: Stage<Core: Sink<In>> + 'a, In: Value + 'a>(
         embedded: &'static [Embedded],
     ) -> Self {
+        Self::new::<P, In>(embedded, &|description| {
+            P::Core::declare(description);
+            description.types::<P, In>()
+        })
+    }
+
+    pub fn of_loop<P: Stage<Core: Simulation<T>> + 'a, T: Value + 'a>(
+        embedded: &'static [Embedded],
+    ) -> Self {
+        Self::new::<P, T>(embedded, &|description| {
+            P::Core::declare(description);
+            description.types::<P, T>()
+        })
+    }
+
+    #[inline]
+    fn new<P: Value + 'a, In: Value + 'a>(
+        embedded: &'static [Embedded],
+        describe: &'a (dyn Fn(&mut Description) -> (Type, Type) + Sync),
+    ) -> Self {
         Self {
             id: const { type_id("", &[P::ID, In::ID]) },
             embedded,
-            describe: &|description| {
-                P::Core::declare(description);
-                (description.value::<P>(), description.value::<In>())
-            },
+            describe,
             name: &|| format!("`{}` over `{}`", short_name::<P>(), short_name::<In>()),
         }
     }

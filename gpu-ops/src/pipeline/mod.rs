@@ -19,7 +19,9 @@ pub use target::{Role, Target, Targets, claim, claim_target};
 pub use writes::{AddsTo, And, Fills, Nothing, ReplacedBy, Stores, Writer, Written};
 
 use crate::device::Backend;
+use crate::steps::{Simulation, simulate};
 use crate::{Device, Element, Result, Value, cpu};
+use std::ops::{ControlFlow, Range};
 
 /// What [`Pipeline::run`] returns for elements of type `In`.
 ///
@@ -32,6 +34,9 @@ pub type Output<P, In> = <<P as Stage>::Core as Sink<In>>::Output<New>;
 /// It is [`Output`] with `()` in place of the buffer that was given; after a filter, the number of
 /// elements stored is there instead.
 pub type Remainder<P, In> = <<P as Stage>::Core as Sink<In>>::Output<Given>;
+
+/// What [`Pipeline::simulate`] returns for states of type `T`.
+pub type Records<P, T> = <<P as Stage>::Core as Simulation<T>>::Records;
 
 /// Stages fused into one pass over the data. [`pipeline!`](crate::pipeline!) makes them.
 ///
@@ -89,6 +94,48 @@ pub trait Pipeline: Stage {
         Self::Core: Sink<T, Output<New>: ToHost>,
     {
         self.run(&device.upload(values)?)?.to_host()
+    }
+
+    /// Takes `states` through the pipeline's one [`Steps`](crate::stages::Steps), in place. It
+    /// waits for the end, and returns what the loop's observers recorded.
+    ///
+    /// The steps are cut into launches of about 50 ms, which changes no result. A fault names the
+    /// lowest element that failed within the first launch to have one.
+    ///
+    /// ```
+    /// use gpu_ops::prelude::*;
+    /// use gpu_ops::stages::{Every, Steps, Total};
+    ///
+    /// let mut xs = Device::auto()?.upload(&[1.0, 2.0])?;
+    /// let growth = pipeline![Steps(0..6, [|x: f32| 2.0 * x, Every(2, Total)])];
+    /// assert_eq!(growth.simulate(&mut xs)?, [12.0, 48.0, 192.0]);
+    /// # Ok::<(), gpu_ops::Error>(())
+    /// ```
+    fn simulate<T: Element>(
+        &self,
+        states: impl InPlace<Item = T, Element = T>,
+    ) -> Result<Records<Self, T>>
+    where
+        Self::Core: Simulation<T>,
+    {
+        Ok(self.simulate_with(states, |_| ControlFlow::Continue(()))?.1)
+    }
+
+    /// Like [`simulate`](Self::simulate), but tells `progress` how many steps are done, several
+    /// times a second, and stops if that says so. It also returns the range of steps that it took:
+    /// a loop that starts at its end carries on as if there had been no break.
+    fn simulate_with<T: Element>(
+        &self,
+        states: impl InPlace<Item = T, Element = T>,
+        mut progress: impl FnMut(u64) -> ControlFlow<()>,
+    ) -> Result<(Range<u64>, Records<Self, T>)>
+    where
+        Self::Core: Simulation<T>,
+    {
+        let (core, program) = (self.core(), Program::of_loop::<Self, T>(self.kernels()));
+        let (taken, recordings) =
+            simulate(core, &program, &|out| self.encode(out), states, &mut progress)?;
+        Ok((taken, core.records(&recordings)?))
     }
 
     /// Whether the build embedded a kernel for inputs of type `In`. If not, a GPU needs NVRTC the

@@ -22,7 +22,7 @@ pub unsafe trait Storable: Item {
     const COLUMNS: usize;
 
     #[doc(hidden)]
-    fn allocate(run: &mut Run, filtered: bool) -> Result<Self::Buffers>;
+    fn allocate(run: &mut Run, len: usize, filtered: bool) -> Result<Self::Buffers>;
 
     #[doc(hidden)]
     fn limited(buffers: Self::Buffers, limit: Option<Scalar<u64>>) -> Self::Buffers;
@@ -38,8 +38,8 @@ unsafe impl<T: Element> Storable for T {
     type Buffers = Buffer<T>;
     const COLUMNS: usize = 1;
 
-    fn allocate(run: &mut Run, filtered: bool) -> Result<Buffer<T>> {
-        let buffer = run.new_buffer(run.capacity)?;
+    fn allocate(run: &mut Run, len: usize, filtered: bool) -> Result<Buffer<T>> {
+        let buffer = run.new_buffer(len)?;
         run.last_is(Role::Column { element_size: size_of::<T>(), filtered });
         Ok(buffer)
     }
@@ -127,8 +127,8 @@ macro_rules! unzip {
             type Buffers = ($(Buffer<$T>),*);
             const COLUMNS: usize = [$($i),*].len();
 
-            fn allocate(run: &mut Run, filtered: bool) -> Result<Self::Buffers> {
-                Ok(($($T::allocate(run, filtered)?),*))
+            fn allocate(run: &mut Run, len: usize, filtered: bool) -> Result<Self::Buffers> {
+                Ok(($($T::allocate(run, len, filtered)?),*))
             }
 
             fn limited(buffers: Self::Buffers, limit: Option<Scalar<u64>>) -> Self::Buffers {
@@ -226,7 +226,7 @@ impl Mode for New {
     }
 
     fn open<T: Storable, N: Tally>(run: &mut Run) -> Result<T::Buffers> {
-        let buffers = T::allocate(run, N::FILTERED)?;
+        let buffers = T::allocate(run, run.capacity, N::FILTERED)?;
         Ok(T::limited(buffers, N::open(run)?.limit(run)))
     }
 }

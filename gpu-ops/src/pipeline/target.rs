@@ -8,8 +8,9 @@ pub struct Target {
     pub(crate) address: usize,
     /// The elements of a buffer.
     pub(crate) len: usize,
+    /// Those of them that one observation writes: all, outside a loop.
+    pub(crate) row_len: usize,
     /// In bytes.
-    #[allow(dead_code)]
     pub(crate) size: usize,
     pub(crate) status: Status,
     /// Whether the run replaces all of it, and with that any earlier fault.
@@ -48,7 +49,17 @@ pub enum Role {
 impl Target {
     pub(crate) fn new(address: usize, len: usize, size: usize, status: Status) -> Self {
         let (cell, earlier) = (None, None);
-        Self { address, len, size, status, whole: true, cell, role: Role::Whole, earlier }
+        Self {
+            address,
+            len,
+            row_len: len,
+            size,
+            status,
+            whole: true,
+            cell,
+            role: Role::Whole,
+            earlier,
+        }
     }
 
     pub(crate) fn buffer(view: View, fills: bool) -> Self {

@@ -1,4 +1,4 @@
-//! The stock sources, filters, scans and sinks.
+//! The stock sources, filters, scans, loops and sinks.
 //!
 //! They are not in the prelude, so that a type of yours may have the same name.
 
@@ -36,6 +36,7 @@ mod generators;
 mod histogram;
 mod map;
 mod moments;
+mod pick;
 mod reduce;
 mod scan;
 mod store;
@@ -43,6 +44,7 @@ mod summary;
 mod then;
 mod with;
 
+pub use crate::steps::{Every, Steps, Until};
 pub(crate) use bins::Weight;
 pub use bins::{CountBins, ScatterAdd, UnorderedScatterAdd};
 pub use filter::{Filter, FilterMap};
@@ -52,6 +54,7 @@ pub use histogram::{Histogram, WeightedHistogram};
 pub use map::Elementwise;
 pub use map::Map;
 pub use moments::{Moments, Spread};
+pub use pick::Pick;
 pub use reduce::{Reduce, ReduceThen};
 pub use scan::{ExclusiveScan, Scan};
 pub use store::Store;
@@ -68,7 +71,11 @@ own_core! {
     <Op: Value> Scan<Op>;
     <Op: Value, T: Value> ExclusiveScan<Op, T>;
     <T: Value> With<T>;
+    <B: Stage> Steps<B>;
+    <Op: Value> Until<Op>;
+    <S: Stage> Every<S>;
     <> Store;
+    <> Pick;
     <Op: Value> Reduce<Op>;
     <Op: Value, Finish: Value> ReduceThen<Op, Finish>;
     <> CountBins;

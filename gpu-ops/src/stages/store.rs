@@ -1,6 +1,6 @@
 //! Writing elements to buffers.
 
-use super::{ExclusiveScan, Filter, FilterMap, Map, Scan, With};
+use super::{ExclusiveScan, Filter, FilterMap, Map, Scan, Steps, With};
 use crate::cpu::{Block, Items, Relay, Tile, Tiling, present};
 use crate::data::{host, write_result};
 use crate::gpu;
@@ -115,4 +115,4 @@ macro_rules! stores_when_last {
     )*};
 }
 
-stores_when_last!(Map<Op>, Filter<Op>, FilterMap<Op>, Scan<Op>, ExclusiveScan<Op, T>, With<T>);
+stores_when_last!(Map<Op>, Filter<Op>, FilterMap<Op>, Scan<Op>, ExclusiveScan<Op, T>, Steps<B>, With<T>);

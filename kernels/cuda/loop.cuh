@@ -1,0 +1,139 @@
+// Step loops. The states stay in registers, and nothing else passes from one step to the next.
+#pragma once
+#include "items.cuh"
+
+namespace gpu::kernel {
+
+struct Stretch {
+  u64 first, end;
+};
+
+// The predicates that stop an element. One that fails stops it too.
+template <class... Op> struct Stops {
+  template <class T> static GPU_FN bool any(const Block& block, Context& cx, const T& x) {
+    const u64 stream = cx.stream;
+    const auto asks = [&](const auto& op) {
+      const bool stops = gpu::apply(cx, op, x);
+      cx.stream = stream;
+      return stops | cx.failed;
+    };
+    return (... || asks(Op::of(block)));
+  }
+};
+
+// The operators of one step of a `T`.
+template <class T, class... Op> struct Step {
+  static GPU_FN T run(const Block&, Context&, const T& x) { return x; }
+  template <class In = T> static GPU_FN u64 streams(const Block&) { return 0; }
+};
+
+template <class T, class Op, class... Rest> struct Step<T, Op, Rest...> {
+  template <class In> static GPU_FN T run(const Block& block, Context& cx, const In& x) {
+    const auto y = gpu::apply(cx, Op::of(block), x);
+    return cx.failed ? T{} : Step<T, Rest...>::run(block, cx, y);
+  }
+
+  template <class In = T> static GPU_FN u64 streams(const Block& block) {
+    return streams_of<In>(Op::of(block)) + Step<T, Rest...>::template streams<Output<Op, In>>(block);
+  }
+};
+
+// How far a loop of this step advances the stream of random numbers.
+template <class Step> GPU_FN u64 streams(const Warp& warp) {
+  return loop_streams(Step::streams(warp.block));
+}
+
+template <class Stops, class Step> struct Loop {
+  // Takes an element `COUNT` steps from `first`. Returns whether it runs on.
+  template <u32 COUNT, class T>
+  static GPU_FN bool take(const Block& block, u64 index, u64 first, u64 stream, T& x, bool& live) {
+#pragma unroll
+    for (u32 i = 0; i < COUNT; i++) {
+      Fault fault;
+      Context cx = for_step(index, first + i, stream, &fault);
+      const bool stops = Stops::any(block, cx, x);
+      if (!stops) x = Step::run(block, cx, x);
+      if (cx.failed) [[unlikely]]
+        report(block, index, fault), live = false;
+      if (stops | cx.failed) return false;
+    }
+    return true;
+  }
+
+  template <u32 COUNT, class T, Order ORDER>
+  static GPU_FN bool take(const Warp& warp, u64 first, u64 stream, Items<T, ORDER>& x,
+                          Array<bool, ITEMS>& runs) {
+    bool any = false;
+#pragma unroll
+    for (u32 i = 0; i < ITEMS; i++) {
+      if (runs.at[i])
+        runs.at[i] = take<COUNT>(warp.block, warp.index(i), first, stream, x.at[i], x.live.at[i]);
+      any |= runs.at[i];
+    }
+    return any;
+  }
+
+  // Each lane takes its elements through `steps`, and leaves once all of them have stopped.
+  template <class T, Order ORDER>
+  static GPU_FN Items<T, ORDER> run(const Warp& warp, Items<T, ORDER> x, Stretch steps,
+                                    u64 stream = 0) {
+    auto runs = x.live;
+    if constexpr (DRAWS) {
+      // Four steps share a block of random numbers, which the compiler then computes once.
+#pragma unroll 1
+      for (u64 step = steps.first; step < steps.end;) {
+        const bool whole = step % 4 == 0 && steps.end - step >= 4;
+        if (!(whole ? take<4>(warp, step / 4 * 4, stream, x, runs)
+                    : take<1>(warp, step, stream, x, runs)))
+          break;
+        step += whole ? 4 : 1;
+      }
+    } else {
+      for (u64 step = steps.first; step < steps.end; step++) {
+        if (!take<1>(warp, step, stream, x, runs)) break;
+      }
+    }
+    return x;
+  }
+};
+
+// Cuts a loop's steps, of which there are fewer than 2^31, where any observer is due. An
+// observer is due when the number of steps since step zero is a multiple of its period.
+template <class... Period> struct Clock {
+  static constexpr u32 N = sizeof...(Period);
+  u64 end;  // of the stretch
+  u32 length, left;
+  u32 periods[N], waits[N], rows[N]{};
+
+  GPU_FN Clock(const Block& block, Stretch steps)
+      : end(steps.first), left(steps.end - steps.first) {
+    constexpr u64 NEVER = ~0u;
+    const u64 every[] = {Period::of(block)...};
+#pragma unroll
+    for (u32 i = 0; i < N; i++) {
+      periods[i] = min(every[i], NEVER);
+      waits[i] = min(every[i] - end % every[i], NEVER);
+    }
+  }
+
+  // Moves on to the next stretch, if there is one.
+  GPU_FN bool tick() {
+    length = left;
+#pragma unroll
+    for (u32 i = 0; i < N; i++) length = min(length, waits[i]);
+    left -= length, end += length;
+    return length;
+  }
+
+  GPU_FN Stretch stretch() const { return {end - length, end}; }
+
+  // Called once after each stretch. If the observer is due, `seen` gets the step and its row.
+  GPU_FN bool is_due(u32 i, Warp& seen) {
+    if (waits[i] -= length) return false;
+    waits[i] = periods[i];
+    seen.step = end - 1, seen.row = rows[i]++;
+    return true;
+  }
+};
+
+}  // namespace gpu::kernel
