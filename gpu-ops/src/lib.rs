@@ -56,6 +56,8 @@ mod operator;
 pub mod ops;
 mod pipeline;
 mod pool;
+pub mod portable;
+pub mod random;
 mod recording;
 pub mod stages;
 mod steps;
