@@ -23,5 +23,50 @@ fn main() -> Result<(), Infallible> {
         let sum = || Ok::<f32, Infallible>(black_box(input.par_iter().map(|&x| chain(x)).sum()));
         assert!(time("cpu-sum", "rayon", sum)?.is_normal());
     }
+    if is_chosen("cpu-trap") {
+        trap(&input[..1 << 14])?;
+    }
+    Ok(())
+}
+
+enum Subsystem {
+    Quadrupole(f32),
+    Endcap(f32),
+    Drag(f32),
+    Drift(f32),
+}
+
+struct Ion {
+    pos: [f32; 3],
+    vel: [f32; 3],
+    qm: f32,
+}
+
+impl Ion {
+    fn pass(&mut self, subsystem: &Subsystem) {
+        match *subsystem {
+            Subsystem::Quadrupole(k) => {
+                self.vel[0] -= k * self.qm * self.pos[0];
+                self.vel[1] += k * self.qm * self.pos[1];
+            }
+            Subsystem::Endcap(k) => self.vel[2] -= k * self.qm * self.pos[2],
+            Subsystem::Drag(k) => self.vel = self.vel.map(|v| v * k),
+            Subsystem::Drift(k) => (0..3).for_each(|axis| self.pos[axis] += self.vel[axis] * k),
+        }
+    }
+}
+
+fn trap(input: &[f32]) -> Result<(), Infallible> {
+    use Subsystem::*;
+    let half = |[a, b, c, d]: [f32; 4]| [Quadrupole(a), Endcap(b), Drag(c), Drift(d)];
+    let halves = [[1e-3, 2e-3, 0.9999, 1e-3], [-1e-3, 1e-3, 0.9998, 1e-3]];
+    let trap = black_box(Vec::from_iter(halves.into_iter().flat_map(half)));
+    let mut ions = Vec::from_iter(input.iter().map(|&x| Ion { pos: [x; 3], vel: [x; 3], qm: x }));
+    time("cpu-trap", "rayon", || {
+        let step = |ion: &mut Ion| trap.iter().for_each(|subsystem| ion.pass(subsystem));
+        ions.par_iter_mut().for_each(|ion| (0..1000).for_each(|_| step(ion)));
+        Ok::<_, Infallible>(())
+    })?;
+    assert!(ions.iter().all(|ion| ion.pos[2].is_normal() && ion.pos[2] != ion.qm));
     Ok(())
 }

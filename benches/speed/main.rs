@@ -14,6 +14,7 @@ mod sums;
 mod tables;
 #[path = "../timing.rs"]
 mod timing;
+mod trap;
 
 use gpu_ops::prelude::*;
 use gpu_ops::stages::Indices;
@@ -99,11 +100,13 @@ fn main() -> Result<()> {
         language::WORKLOADS,
         tables::WORKLOADS,
         factory::WORKLOADS,
+        trap::WORKLOADS,
         launches::WORKLOADS,
     ];
     let chosen: Vec<_> =
         groups.into_iter().flatten().filter(|(name, _)| timing::is_chosen(name)).collect();
     cpu::run()?;
+    trap::on_cpu()?;
     if !chosen.is_empty() {
         let mut bench = Bench { name: "", device: Device::cuda(0)?, input: OnceCell::new() };
         for (name, workload) in chosen {
