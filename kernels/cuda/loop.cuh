@@ -97,41 +97,44 @@ template <class Stops, class Step> struct Loop {
   }
 };
 
-// Cuts a loop's steps, of which there are fewer than 2^31, where any observer is due. An
-// observer is due when the number of steps since step zero is a multiple of its period.
+// Leads a loop through fewer than 2^31 steps, and says when its observers are due: when the number
+// of steps since step zero is a multiple of their period. All threads keep the same time.
 template <class... Period> struct Clock {
   static constexpr u32 N = sizeof...(Period);
-  u64 end;  // of the stretch
-  u32 length, left;
+  Array<bool, ITEMS> runs;
+  u64 step;
+  u32 left, taken = 0;
   u32 periods[N], waits[N], rows[N]{};
 
-  GPU_FN Clock(const Block& block, Stretch steps)
-      : end(steps.first), left(steps.end - steps.first) {
+  GPU_FN Clock(const Block& block, Stretch steps, Array<bool, ITEMS> live)
+      : runs(live), step(steps.first), left(steps.end - steps.first) {
     constexpr u64 NEVER = ~0u;
     const u64 every[] = {Period::of(block)...};
 #pragma unroll
     for (u32 i = 0; i < N; i++) {
-      periods[i] = min(every[i], NEVER);
-      waits[i] = min(every[i] - end % every[i], NEVER);
+      periods[i] = opaque(min(every[i], NEVER));
+      waits[i] = min(every[i] - step % every[i], NEVER);
     }
   }
 
-  // Moves on to the next stretch, if there is one.
-  GPU_FN bool tick() {
-    length = left;
+  // Takes one step, or a group of four that no observer interrupts.
+  template <class Loop, class Items> GPU_FN void tick(const Warp& warp, Items& x, u64 stream = 0) {
+    u32 room = left;
 #pragma unroll
-    for (u32 i = 0; i < N; i++) length = min(length, waits[i]);
-    left -= length, end += length;
-    return length;
+    for (u32 i = 0; i < N; i++) room = min(room, waits[i]);
+    taken = DRAWS && step % 4 == 0 && room >= 4 ? 4 : 1;
+    if (taken == 4)
+      Loop::template take<4>(warp, step / 4 * 4, stream, x, runs);
+    else
+      Loop::template take<1>(warp, step, stream, x, runs);
+    step += taken, left -= taken;
   }
 
-  GPU_FN Stretch stretch() const { return {end - length, end}; }
-
-  // Called once after each stretch. If the observer is due, `seen` gets the step and its row.
+  // Called once after each tick. If the observer is due, `seen` gets the step and its row.
   GPU_FN bool is_due(u32 i, Warp& seen) {
-    if (waits[i] -= length) return false;
+    if (waits[i] -= taken) return false;
     waits[i] = periods[i];
-    seen.step = end - 1, seen.row = rows[i]++;
+    seen.step = step - 1, seen.row = rows[i]++;
     return true;
   }
 };

@@ -12,29 +12,27 @@ template <u32 PORT, class T, class Op> struct Reduction {
   // One for each span of a tile.
   static GPU_FN Total<T>* slots() { return shared_array<Total<T>, 32, Reduction>(); }
 
-  template <u32 FIRST, u32 COUNT, Order ORDER>
-  static GPU_FN Total<T> pairwise(const Warp& warp, const Items<T, ORDER>& x) {
+  // Combines `COUNT` of a thread's nodes, which stand for `span` elements each from position `first`.
+  template <u32 COUNT, u32 FROM = 0, class Nodes>
+  static GPU_FN Total<T> pairwise(const Block& block, u64 first, u32 span, const Nodes& node) {
     if constexpr (COUNT == 1) {
-      return {x.at[FIRST], x.has(FIRST)};
+      return node(FROM);
     } else {
-      const auto left = pairwise<FIRST, COUNT / 2>(warp, x);
-      const auto right = pairwise<FIRST + COUNT / 2, COUNT / 2>(warp, x);
-      const u64 last = warp.first + lane_id() * ITEMS + FIRST + COUNT - 1;
-      return join<Op>(warp.block, warp.block.index_up_to(last), left, right);
+      const auto left = pairwise<COUNT / 2, FROM>(block, first, span, node);
+      const auto right = pairwise<COUNT / 2, FROM + COUNT / 2>(block, first, span, node);
+      return join<Op>(block, block.index_up_to(first + (FROM + COUNT) * span - 1), left, right);
     }
+  }
+
+  template <Order ORDER> static GPU_FN Total<T> of_lane(const Warp& warp, const Items<T, ORDER>& x) {
+    const auto item = [&](u32 i) { return Total<T>{x.at[i], x.has(i)}; };
+    return pairwise<ITEMS>(warp.block, warp.first + lane_id() * ITEMS, 1, item);
   }
 
   // The whole warp takes part.
   template <Order ORDER> static GPU_FN void add(const Warp& warp, const Items<T, ORDER>& x) {
-    const auto total = warp_reduce<Op>(warp.block, pairwise<0, ITEMS>(warp, x), warp.first, ITEMS);
+    const auto total = warp_reduce<Op>(warp.block, of_lane(warp, x), warp.first, ITEMS);
     if (lane_id() == 0) slots()[warp.slot] = total;
-  }
-
-  // Gives every lane the total of the tile whose slots start at `first`. It follows a barrier.
-  static GPU_FN Total<T> tile_total(const Block& block, u32 first = 0) {
-    Total<T> total{};
-    if (lane_id() < block.rounds() * WARPS) total = slots()[first + lane_id()];
-    return shuffle(warp_reduce<Op>(block, total, block.tile * block.tile_len(), SPAN), 0);
   }
 
   // Takes the total of the whole source from the last tile's warp.
@@ -48,10 +46,13 @@ template <u32 PORT, class T, class Op> struct Reduction {
     deliver<PORT>(block, attempt<Finish>(block, index, all).value, row);
   }
 
-  // Each reduction of a kernel goes to a different warp.
+  // Follows a barrier. Each reduction of a kernel goes to a different warp.
   template <class Finish> static GPU_FN void end_tile(const Block& block) {
     if (warp_id() != PORT % WARPS) return;
-    conclude<Finish>(block, Tree{block}.climb(tile_total(block)));
+    Total<T> total{};
+    if (lane_id() < block.rounds() * WARPS) total = slots()[lane_id()];
+    total = warp_reduce<Op>(block, total, block.tile * block.tile_len(), SPAN);
+    conclude<Finish>(block, Tree{block}.climb(shuffle(total, 0)));
   }
 
   // An observer has a tree for each row.
@@ -62,16 +63,31 @@ template <u32 PORT, class T, class Op> struct Reduction {
   }
 
   // Within a loop, which should not wait for other blocks: publishes the tile's total, and no more.
-  // The whole block takes part. Rows alternate between two sets of slots, so one barrier is enough.
-  template <Order ORDER> static GPU_FN void observe(Warp warp, const Items<T, ORDER>& x) {
-    static_assert(2 * WARPS <= 32);
-    const u32 first = warp.row % 2 * WARPS;
-    warp.slot += first;
-    add(warp, x);
+  // The whole block takes part. Threads only note their own totals, until there is a row of them for
+  // each warp to combine: that costs an eighth as many shuffles and barriers.
+  template <Order ORDER> static GPU_FN void observe(const Warp& warp, const Items<T, ORDER>& x) {
+    const Block& block = warp.block;
+    Total<T>* noted = shared_array<Total<T>, WARPS * THREADS, Reduction>();
+    const u32 turn = warp.row % WARPS;
+    // After a fault the result is void, so it does no harm to count an element that failed.
+    const bool all_present = warp.full && ORDER == Order::Source;
+    const Total<T> own = of_lane(warp, x);
+    noted[turn * THREADS + threadIdx.x].value = own.value;
+    if (!all_present) noted[turn * THREADS + threadIdx.x].count = own.count;
+    if (turn != WARPS - 1 && warp.row + 1 != u32(block.launch.ports[PORT].len)) [[likely]]
+      return;
     __syncthreads();
-    // Taking turns spreads this over the multiprocessor's schedulers.
-    if (warp_id() == warp.row % WARPS)
-      tree_of(warp.block, warp.row).publish(tile_total(warp.block, first));
+    if (warp_id() <= turn) {
+      const u64 start = block.tile * block.tile_len();
+      const auto node = [&](u32 i) {
+        const Total<T>& node = noted[warp_id() * THREADS + lane_id() * WARPS + i];
+        return Total<T>{node.value, all_present || node.count};
+      };
+      auto total = pairwise<WARPS>(block, start + lane_id() * WARPS * ITEMS, ITEMS, node);
+      total = warp_reduce<Op>(block, total, start, WARPS * ITEMS);
+      tree_of(block, warp.row - turn + warp_id()).publish(shuffle(total, 0));
+    }
+    __syncthreads();
   }
 
   // A kernel of its own, which follows the loop's. For each row, a warp stands in for the last of

@@ -187,15 +187,15 @@ impl Writer {
         let list = |ops: &[Op]| Vec::from_iter(ops.iter().map(operator));
         let step = [vec![looped.state.to_string()], list(&looped.body)].concat().join(", ");
         let stream = self.stream(looped.steps, &format!("streams<Step<{step}>>(warp)"));
-        let run = format!("Loop<Stops<{}>, Step<{step}>>::run", list(&looped.until).join(", "));
+        let name = format!("Loop<Stops<{}>, Step<{step}>>", list(&looped.until).join(", "));
         let steps = format!("Parameter<Stretch, {}>::of(warp.block)", looped.steps);
         if looped.observers.is_empty() {
-            return self.bind(format!("{run}(warp, {x}, {steps}{stream})"));
+            return self.bind(format!("{name}::run(warp, {x}, {steps}{stream})"));
         }
 
         let x = self.bind(x.to_owned());
         let (mut outside, numbered) = (take(&mut self.round), take(&mut self.numbered));
-        let mut inside = vec![format!("{x} = {run}(warp, {x}, clock.stretch(){stream});")];
+        let mut inside = vec![format!("clock.tick<{name}>(warp, {x}{stream});")];
         for (i, observer) in looped.observers.iter().enumerate() {
             self.before_loop = Some(outside);
             self.numbered.clear();
@@ -212,7 +212,8 @@ impl Writer {
         }
         let periods = looped.observers.iter().map(|it| format!("Parameter<u64, {}>", it.period));
         let clock = format!("Clock<{}>", Vec::from_iter(periods).join(", "));
-        outside.push(format!("for ({clock} clock(warp.block, {steps}); clock.tick();) {{"));
+        outside.push(format!("{clock} clock(warp.block, {steps}, {x}.live);"));
+        outside.push("_Pragma(\"unroll 1\") while (clock.left) {".to_owned());
         outside.extend(inside.iter().map(|line| format!("  {line}")));
         outside.push("}".to_owned());
         (self.round, self.numbered) = (outside, numbered);

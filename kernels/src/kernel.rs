@@ -113,6 +113,7 @@ impl Kernel {
         for sink in plan.observing() {
             accumulators += kernel.add_sink(&plan, sink, Port::Series);
         }
+        kernel.static_shared += shape.threads * shape.threads / 32 * plan.observed_bytes();
         if kernel.looks_back {
             return Err(Error::OrderedObserver);
         }

@@ -196,6 +196,17 @@ impl Plan {
     pub(crate) fn observing(&self) -> impl Iterator<Item = &Sink> {
         self.loops().flat_map(|it| &it.observers).flat_map(|observer| &observer.sinks)
     }
+
+    /// The bytes of one total for each of the observers' reductions.
+    pub(crate) fn observed_bytes(&self) -> usize {
+        let total = |sink: &Sink| match &sink.terminal {
+            Terminal::Reduce { value, .. } => {
+                Layout::record(&[layout_of(value), Layout::scalar(1)]).size
+            }
+            _ => 0,
+        };
+        self.observing().map(total).sum()
+    }
 }
 
 impl Terminal {

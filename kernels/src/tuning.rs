@@ -30,6 +30,9 @@ const MOST_BLOCK_BYTES: usize = 32 * 1024;
 /// of 64 coefficients takes 745 us with 16 items, and 849 with 4.
 const MOST_PARAMETERS_KEPT: usize = 128;
 
+/// The most shared memory for observed totals. Each thread notes one for each warp of its block.
+const MOST_NOTED_BYTES: usize = 16 * 1024;
+
 // Times are in microseconds, for 1 GiB of floats on an H100.
 
 /// One access for each thread: 713, and 718 with no prefetch or one of 4 MiB. The prefetch also
@@ -90,12 +93,12 @@ impl Shape {
         let widest = bytes(read).max(bytes(written)).max(scanned.unwrap_or(1));
 
         if plan.loops().next().is_some() {
-            let sinks = || plan.observing().map(|sink| &sink.terminal);
-            let combines = sinks().any(|terminal| matches!(terminal, Terminal::Reduce { .. }));
-            let observed =
-                sinks().flat_map(Terminal::stored).map(|element| layout_of(element).size);
-            let tuned = if combines { OBSERVED_LOOP } else { LOOP };
-            let widest = observed.fold(widest, usize::max);
+            let observed = plan.observing().flat_map(|sink| sink.terminal.stored());
+            let widest = observed.map(|element| layout_of(element).size).fold(widest, usize::max);
+            let tuned =
+                MOST_NOTED_BYTES.checked_div(32 * plan.observed_bytes()).map_or(LOOP, |room| {
+                    Tuned { threads: 32 * room.isqrt().clamp(1, 8), ..OBSERVED_LOOP }
+                });
             return Self::fitting(tuned, tuned.items(widest), widest);
         }
 
