@@ -5,6 +5,7 @@
 //! and are ignored on the CPU too; leave them out with `--skip big::`.
 
 use gpu_ops::Device;
+use std::process::Command;
 
 /// What a test returns.
 pub type Outcome = Result<(), Box<dyn std::error::Error>>;
@@ -16,6 +17,26 @@ pub type Outcome = Result<(), Box<dyn std::error::Error>>;
 /// If there is none.
 pub fn gpu() -> Device {
     Device::cuda(0).unwrap_or_else(|error| panic!("this test needs a GPU: {error}"))
+}
+
+/// Runs the calling test again in a new process with these variables, and `body` there.
+/// The first process gets what that printed as errors.
+pub fn alone(
+    variables: &[(&str, &str)],
+    body: impl FnOnce() -> Outcome,
+) -> Result<Option<String>, Box<dyn std::error::Error>> {
+    const ALONE: &str = "GPU_OPS_TEST_ALONE";
+    if std::env::var_os(ALONE).is_some() {
+        return body().map(|()| None);
+    }
+    let test = std::thread::current().name().ok_or("the test's thread has its name")?.to_owned();
+    let output = Command::new(std::env::current_exe()?)
+        .args(["--exact", &test, "--include-ignored", "--nocapture"])
+        .envs(variables.iter().copied().chain([(ALONE, "1")]))
+        .output()?;
+    let (printed, errors) = (String::from_utf8(output.stdout)?, String::from_utf8(output.stderr)?);
+    assert!(printed.contains("1 passed"), "{printed}{errors}");
+    Ok(Some(errors))
 }
 
 /// Makes the tests `cpu::name` and `gpu::name` of each `fn name(&Device) -> Outcome` listed.

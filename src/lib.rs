@@ -6,7 +6,7 @@ mod harness;
 
 pub use allocations::Counting;
 pub use emulate::emulate;
-pub use harness::{Outcome, gpu};
+pub use harness::{Outcome, alone, gpu};
 
 /// Runs the examples in the manual.
 #[cfg(doctest)]

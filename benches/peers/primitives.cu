@@ -242,13 +242,24 @@ struct Peers {
       };
     };
     const auto settled = [&] { return near(step(read(out)), read(out)); };
-    report("launch*1000", THRUST, thousand([&] {
-             thrust::transform(thrust::cuda::par_nosync.on(stream), out, out + SMALL, mid, step);
-           }),
-           settled);
-    report("launch*1000", CUB,
-           thousand([&] { CHECK(cub::DeviceTransform::Transform(out, mid, SMALL, step, stream)); }),
-           settled);
+    const auto launch_and_replay = [&](const std::string& peer, auto launches) {
+      report("launch*1000", peer, launches, settled);
+      cudaGraph_t graph;
+      cudaGraphExec_t replay;
+      CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+      launches();
+      CHECK(cudaStreamEndCapture(stream, &graph));
+      CHECK(cudaGraphInstantiate(&replay, graph));
+      fill(out, SMALL);
+      report("replay*1000", peer, [&] { CHECK(cudaGraphLaunch(replay, stream)); }, settled);
+    };
+    launch_and_replay(THRUST, thousand([&] {
+                        const auto async = thrust::cuda::par_nosync.on(stream);
+                        thrust::transform(async, out, out + SMALL, mid, step);
+                      }));
+    launch_and_replay(CUB, thousand([&] {
+                        CHECK(cub::DeviceTransform::Transform(out, mid, SMALL, step, stream));
+                      }));
     report(
         "small-sum*1000", CUB, thousand([&] {
           sum(SMALL);

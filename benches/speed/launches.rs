@@ -3,9 +3,9 @@
 use crate::operators::*;
 use crate::sums::ChainSum;
 use crate::{Bench, Workload, check_near, inputs};
-use gpu_ops::Result;
 use gpu_ops::prelude::*;
 use gpu_ops::stages::Total;
+use gpu_ops::{Pool, Result};
 use gpu_ops_suite::Counting;
 use std::time::Instant;
 
@@ -13,8 +13,14 @@ use std::time::Instant;
 pub const FIRST: &[Workload] = &[("first-call", first_call)];
 
 /// These run last, as the peers' do.
-pub const WORKLOADS: &[Workload] =
-    &[("allocations", allocations), ("launch*1000", launches), ("small-sum*1000", small_sums)];
+pub const WORKLOADS: &[Workload] = &[
+    ("allocations", allocations),
+    ("launch*1000", launches),
+    ("replay*1000", replays),
+    ("replay-changed*1000", changed_replays),
+    ("small-sum*1000", small_sums),
+    ("lease*1000", leases),
+];
 
 const SMALL: usize = 4096;
 
@@ -46,9 +52,40 @@ fn thousand_launches([a, b]: &mut [Buffer<f32>; 2]) -> Result<()> {
 fn launches(bench: &Bench) -> Result<()> {
     let mut buffers = small_buffers(&bench.device)?;
     bench.time_and_wait(|| thousand_launches(&mut buffers))?;
+    check_settled(&buffers[0])
+}
+
+fn check_settled(buffer: &Buffer<f32>) -> Result<()> {
     let fixed_point = 0.9 - 2.8_f64.sqrt();
-    buffers[0].to_vec()?.into_iter().for_each(|x| check_near(x, fixed_point));
+    buffer.to_vec()?.into_iter().for_each(|x| check_near(x, fixed_point));
     Ok(())
+}
+
+fn replays(bench: &Bench) -> Result<()> {
+    let mut recording = bench.device.record(small_buffers(&bench.device)?, thousand_launches);
+    bench.time_and_wait(|| recording.replay().copied())?;
+    check_settled(&recording.data()[0])
+}
+
+/// One more launch comes first, and its parameter is new at each replay.
+fn changed_replays(bench: &Bench) -> Result<()> {
+    let mut recording =
+        bench.device.record((small_buffers(&bench.device)?, 0.1), |(buffers, add)| {
+            chain_of(*add, 0.5, -1.0).run_in_place(&mut buffers[0])?;
+            thousand_launches(buffers)
+        });
+    bench.time_and_wait(|| {
+        recording.data_mut().1 += 0.01;
+        recording.replay().copied()
+    })?;
+    check_settled(&recording.data().0[0])
+}
+
+fn leases(bench: &Bench) -> Result<()> {
+    let pool = Pool::new(std::slice::from_ref(&bench.device))?;
+    bench.time(|| (0..1000).try_for_each(|_| std::hint::black_box(pool.lease()).map(drop)))?;
+    assert_eq!(pool.queue_count(), 1);
+    pool.shutdown()
 }
 
 fn small_sums(bench: &Bench) -> Result<()> {

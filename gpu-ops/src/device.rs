@@ -26,8 +26,11 @@ pub(crate) enum Backend {
 pub struct MemoryInfo {
     /// All of it.
     pub total: usize,
-    /// What no process has taken. It leaves out what dropped buffers have left for later ones.
+    /// What no process has taken.
     pub free: usize,
+    /// What gpu-ops has taken of a GPU in this process: its data, and what it keeps for reuse.
+    /// It is zero for the CPU, and for a virtual GPU that has no memory pools.
+    pub held: usize,
 }
 
 impl Device {
@@ -66,11 +69,10 @@ impl Device {
 
     /// How much memory it has. For the CPU that is known only on Linux.
     pub fn memory(&self) -> Result<MemoryInfo> {
-        let (free, total) = match self.queue() {
-            Some(queue) => queue.gpu().memory()?,
-            None => host_memory().ok_or_else(|| Error::invalid("cannot read /proc/meminfo"))?,
-        };
-        Ok(MemoryInfo { total, free })
+        match self.queue() {
+            Some(queue) => queue.gpu().memory(),
+            None => host_memory().ok_or_else(|| Error::invalid("cannot read /proc/meminfo")),
+        }
     }
 
     /// Whether one run can use data from both: they are queues of one GPU, or both the CPU.
@@ -131,14 +133,13 @@ impl Device {
     }
 }
 
-/// The bytes available, and all the bytes.
-fn host_memory() -> Option<(usize, usize)> {
+fn host_memory() -> Option<MemoryInfo> {
     let text = std::fs::read_to_string("/proc/meminfo").ok()?;
     let bytes = |key: &str| {
         let line = text.lines().find_map(|line| line.strip_prefix(key))?;
         Some(1024 * line.trim_end_matches("kB").trim().parse::<usize>().ok()?)
     };
-    bytes("MemAvailable:").zip(bytes("MemTotal:"))
+    Some(MemoryInfo { total: bytes("MemTotal:")?, free: bytes("MemAvailable:")?, held: 0 })
 }
 
 impl PartialEq for Device {

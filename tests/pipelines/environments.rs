@@ -3,28 +3,7 @@
 use gpu_ops::Error;
 use gpu_ops::prelude::*;
 use gpu_ops::stages::Total;
-use gpu_ops_suite::{Outcome, gpu};
-use std::error::Error as StdError;
-use std::process::Command;
-
-/// Runs `body` in a new process. The first process gets what that printed as errors.
-fn alone(
-    variables: &[(&str, &str)],
-    body: impl FnOnce() -> Outcome,
-) -> Result<Option<String>, Box<dyn StdError>> {
-    const ALONE: &str = "GPU_OPS_TEST_ALONE";
-    if std::env::var_os(ALONE).is_some() {
-        return body().map(|()| None);
-    }
-    let test = std::thread::current().name().ok_or("the test's thread has its name")?.to_owned();
-    let output = Command::new(std::env::current_exe()?)
-        .args(["--exact", &test, "--include-ignored", "--nocapture"])
-        .envs(variables.iter().copied().chain([(ALONE, "1")]))
-        .output()?;
-    let (printed, errors) = (String::from_utf8(output.stdout)?, String::from_utf8(output.stderr)?);
-    assert!(printed.contains("1 passed"), "{printed}{errors}");
-    Ok(Some(errors))
-}
+use gpu_ops_suite::{Outcome, alone, gpu};
 
 #[test]
 fn a_caught_panic_prints_nothing_and_others_reach_their_hook() -> Outcome {

@@ -4,7 +4,7 @@ use super::driver::{self, Checked};
 use super::heap::Heap;
 use super::module::Module;
 use crate::pipeline::Program;
-use crate::{Error, Result, lock};
+use crate::{Error, MemoryInfo, Result, lock};
 use cudarc::driver::result;
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute};
 use gpu_ops_kernels::Arch;
@@ -95,10 +95,10 @@ impl Gpu {
         unsafe { result::ctx::set_current(self.context) }.checked()
     }
 
-    /// The bytes that no process has taken, and all the bytes.
-    pub fn memory(&self) -> Result<(usize, usize)> {
+    pub fn memory(&self) -> Result<MemoryInfo> {
         self.enter()?;
-        result::mem_get_info().checked()
+        let (free, total) = result::mem_get_info().checked()?;
+        Ok(MemoryInfo { total, free, held: self.heap.held().checked()? })
     }
 
     /// Gives the driver back the memory that was kept for reuse.

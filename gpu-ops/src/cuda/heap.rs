@@ -61,6 +61,15 @@ impl Heap {
         }
     }
 
+    /// The bytes that it has taken from the driver, if it has a pool.
+    pub fn held(&self) -> Result<usize, DriverError> {
+        let (Some(pool), mut bytes) = (self.pool, 0_u64) else { return Ok(0) };
+        let reserved = sys::CUmemPool_attribute::CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT;
+        // SAFETY: the pool is never destroyed, and the attribute is a `u64`.
+        unsafe { result::mem_pool::get_attribute(pool, reserved, (&raw mut bytes).cast()) }?;
+        Ok(bytes as usize)
+    }
+
     pub fn trim(&self) -> Result<(), DriverError> {
         // SAFETY: the pool is never destroyed.
         self.pool.map_or(Ok(()), |pool| unsafe { result::mem_pool::trim_to(pool, 0) })

@@ -63,10 +63,15 @@ impl Module {
         let newest = embedded.images.iter().rfind(|image| Arch(image.0) <= gpu.arch);
         let too_old = || Error::invalid(format!("GPU_OPS_ARCH did not list {}", gpu.arch));
         let &(arch, cubin, ptx) = newest.ok_or_else(too_old)?;
-        let packed = if Arch(arch).runs_on(gpu.arch) { cubin } else { ptx };
-        let bytes =
-            &lz4_flex::block::decompress_size_prepended(packed).expect("the macro packed it");
-        Self::new(gpu, kernel, &Code { bytes, arch: Arch(arch), can_fail: embedded.can_fail })
+        let load = |packed| {
+            let bytes = &lz4_flex::block::decompress_size_prepended(packed)
+                .map_err(|error| Error::invalid(format!("it is damaged: {error}")))?;
+            Self::new(gpu, kernel, &Code { bytes, arch: Arch(arch), can_fail: embedded.can_fail })
+        };
+        if !Arch(arch).runs_on(gpu.arch) {
+            return load(ptx);
+        }
+        load(cubin).or_else(|error| load(ptx).map_err(|_| error))
     }
 
     fn new(gpu: &Gpu, kernel: &Kernel, code: &Code) -> Result<Self> {
