@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 /// The bytes of a kernel's parameters, and the results on the device that they point to. All but
 /// very large ones stay on the stack.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Encoder {
     bytes: SmallVec<[u8; 1024]>,
     /// Where the next field goes.
@@ -103,6 +103,11 @@ impl Encoder {
     pub(crate) fn devices(&self) -> impl Iterator<Item = &Device> {
         let tables = self.tables.iter().map(|table| &table.device);
         self.borrowed.iter().map(|cell| &cell.device).chain(tables)
+    }
+
+    /// A copy for runs that need not wait for the results in it, since those are complete.
+    pub(crate) fn without_results(&self) -> Self {
+        Self { borrowed: SmallVec::new(), ..self.clone() }
     }
 
     /// What has been written.

@@ -68,6 +68,18 @@ pub enum Error {
         /// What is wrong with it.
         reason: String,
     },
+    /// A `progress` function ended the run early.
+    Stopped {
+        /// How many elements were done. They are the first ones.
+        done: u64,
+    },
+    /// Another rank of an MPI job failed, or is not making the same call.
+    Rank {
+        /// Its number.
+        rank: usize,
+        /// Its error.
+        reason: String,
+    },
     /// An operator panicked.
     Fault(Box<Fault>),
     /// The driver reported an error of its own.
@@ -101,6 +113,16 @@ impl Error {
         Self::Invalid { reason: reason.into() }
     }
 
+    /// Of two errors in parts of one run, the one that a single run would have met.
+    pub(crate) fn or_lower(self, other: Self) -> Self {
+        let rank = |error: &Self| match error {
+            Self::Fault(fault) => (1, fault.index),
+            Self::Stopped { .. } => (2, 0),
+            _ => (0, 0),
+        };
+        if rank(&other) < rank(&self) { other } else { self }
+    }
+
     pub(crate) fn past_limit(error: gpu_ops_kernels::Error) -> Self {
         Self::invalid(error.to_string())
     }
@@ -132,6 +154,8 @@ impl fmt::Display for Error {
             }
             Self::Invalid { reason } => f.write_str(reason),
             Self::Recipe { stage, reason } => write!(f, "{stage}: {reason}"),
+            Self::Stopped { done } => write!(f, "the run was stopped after {done} elements"),
+            Self::Rank { rank, reason } => write!(f, "on rank {rank}: {reason}"),
             Self::Fault(fault) => fault.fmt(f),
             Self::Driver { message, .. } => write!(f, "the CUDA driver reports {message}"),
         }

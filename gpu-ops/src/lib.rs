@@ -34,6 +34,8 @@ macro_rules! __with_factory {
     };
 }
 
+#[cfg(feature = "ndarray")]
+mod arrays;
 mod closure;
 mod cpu;
 mod cuda;
@@ -58,7 +60,10 @@ mod pipeline;
 mod pool;
 pub mod portable;
 pub mod random;
+#[cfg(feature = "mpi")]
+mod ranks;
 mod recording;
+mod split;
 pub mod stages;
 mod steps;
 mod table;
@@ -66,7 +71,7 @@ mod trace;
 mod value;
 pub mod vector;
 
-pub use data::{Buffer, Scalar, Slice, SliceMut};
+pub use data::{Buffer, Pinned, Scalar, Slice, SliceMut};
 pub use device::{Device, MemoryInfo};
 pub use dynamic::{DynPipeline, DynSteps, MAX_DYN_STAGES, Results};
 pub use error::{Error, Fault, Result};
@@ -105,7 +110,10 @@ pub use number::{Float, Number};
 pub use operator::{Context, Operator};
 pub use pipeline::{Fused, Output, Pipeline, Records, Remainder, Sink, Stage, ToHost, compose};
 pub use pool::{Lease, Pool};
+#[cfg(feature = "mpi")]
+pub use ranks::Ranks;
 pub use recording::Recording;
+pub use split::Split;
 pub use stages::Elementwise;
 pub use table::Table;
 pub use value::{Element, Value};
@@ -123,6 +131,7 @@ pub mod traits {
     pub use crate::pipeline::{
         Dense, Destination, Filtered, Generator, InPlace, Input, Item, Shape, Storable, Transform,
     };
+    pub use crate::split::{HostArray, HostArrayMut, HostDestination, HostInput};
     pub use crate::steps::{Body, Simulation};
 }
 

@@ -12,6 +12,8 @@ use std::sync::{Arc, Mutex};
 /// What one bin has received.
 pub trait Accumulator: Default + Clone + Send + Sync {
     type Weight: Weight;
+    /// The bytes of each of its [`words`](Self::words).
+    const WORD: usize;
 
     fn add(&mut self, weight: Self::Weight);
     fn merge(&mut self, other: &Self);
@@ -41,6 +43,7 @@ pub struct Plain<W>(W);
 
 impl<W: Weight> Accumulator for Plain<W> {
     type Weight = W;
+    const WORD: usize = size_of::<W>();
 
     #[inline(always)]
     fn add(&mut self, weight: W) {
@@ -64,6 +67,7 @@ impl<W: Weight> Accumulator for Plain<W> {
 
 impl<W: Weight> Accumulator for ExactSum<W> {
     type Weight = W;
+    const WORD: usize = 4;
 
     #[inline(always)]
     fn add(&mut self, weight: W) {
@@ -100,6 +104,7 @@ pub struct Bins<A> {
 impl<A: Accumulator> Bins<A> {
     pub const ROLE: Role = Role::Bins {
         size: size_of::<A>(),
+        word: A::WORD,
         add: |sums, more| {
             (0..sums.len() / size_of::<A>()).for_each(|bin| A::read(more, bin).add_to(sums, bin));
         },

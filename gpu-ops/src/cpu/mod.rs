@@ -15,7 +15,7 @@ pub use bins::{Bins, Plain};
 pub use block::{Block, combine, present, reduce_sparse};
 pub use items::{Items, Step, Stepped};
 pub use lanes::{Evolved, Lanes};
-pub use pieces::{merge_totals, needs_gpu};
+pub use pieces::{is_divisible, merge_totals, needs_gpu};
 pub use tile::{Tile, context};
 pub use tiling::{Relay, Tiling};
 pub use unwind::blame;
@@ -68,7 +68,8 @@ fn each_tile(
         // The loops vectorise on the promise that input and output are apart.
         let mut aside = SmallVec::<[MaybeUninit<u8>; TILE_BYTES + 256]>::new();
         if in_place {
-            let (size, align) = (tile.len() * inputs[0].element_size, inputs[0].memory.align());
+            let (size, align) =
+                (tile.len() * inputs[0].element_size, inputs[0].memory.align().max(64));
             aside.reserve(size + align);
             let copy = aside.as_mut_ptr().expose_provenance().next_multiple_of(align);
             // SAFETY: the source is this tile's part of the input, and `aside` has room for it.

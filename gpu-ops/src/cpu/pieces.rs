@@ -6,7 +6,6 @@ use crate::encoder::Encoder;
 use crate::pipeline::{Part, Role, Run};
 use crate::{Device, Operator, Result, Sink, Value};
 
-#[expect(dead_code)]
 /// Whether every stage and sink can work in pieces, which they say as they prepare to merge them.
 pub fn is_divisible<P: Sink<In>, In>(pipeline: &P, run: &Run) -> Result<bool> {
     let tiling = Tiling::new(0, 0, Part::Merge { len: 0 }, false);

@@ -133,8 +133,7 @@ impl Stream {
     /// Both ranges must be valid, and the device's the caller's to write.
     pub unsafe fn upload(&self, from: *const u8, address: usize, size: usize) -> Result<()> {
         // SAFETY: the caller vouches for the ranges, and the copy ends before we return.
-        unsafe { sys::cuMemcpyHtoDAsync_v2(address as u64, from.cast(), size, self.enter()?) }
-            .checked()?;
+        unsafe { self.start_upload(from.expose_provenance(), address, size) }?;
         self.wait()
     }
 
@@ -143,8 +142,7 @@ impl Stream {
     /// Both ranges must be valid, and the host's the caller's to write.
     pub unsafe fn download(&self, address: usize, to: *mut u8, size: usize) -> Result<()> {
         // SAFETY: the caller vouches for the ranges, and the copy ends before we return.
-        unsafe { sys::cuMemcpyDtoHAsync_v2(to.cast(), address as u64, size, self.enter()?) }
-            .checked()?;
+        unsafe { self.start_download(address, to.expose_provenance(), size) }?;
         self.wait()
     }
 }

@@ -63,6 +63,12 @@ impl Block {
         self.device == *device || (self.lender.is_none() && self.device.shares_memory_with(device))
     }
 
+    /// If it is ours, from the global allocator and aligned to `align`, leaves the caller to free it.
+    pub(super) fn give_up(&mut self, align: usize) -> bool {
+        let is_ours = !self.device.is_gpu() && self.lender.is_none() && self.size() > 0;
+        (is_ours && self.align() == align).then(|| self.lender = Some(Box::new(()))).is_some()
+    }
+
     /// Ends its time as a table, so that its queue can write or free it.
     pub(super) fn thaw(&mut self) {
         if let (Some(readers), Some(home)) = (self.readers.take(), self.device.queue()) {

@@ -1,11 +1,12 @@
 //! An array that lives on a device.
 
-use super::{Memory, Scalar, Slice, SliceMut, View};
+use super::{Memory, Scalar, Slice, SliceMut, View, host};
 use crate::{Device, Element, Result};
 use std::alloc::Layout;
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::RangeBounds;
+use std::sync::Arc;
 
 /// An array on a [`Device`].
 ///
@@ -32,6 +33,11 @@ impl<T: Element> Buffer<T> {
     /// Callers must write the elements before anything reads them, or record a fault.
     pub(crate) fn unwritten(device: &Device, capacity: usize) -> Result<Self> {
         Ok(Self::over(Memory::new(device, capacity, Layout::new::<T>())?, capacity))
+    }
+
+    /// Like [`unwritten`](Self::unwritten) on the CPU, but [`into_vec`](Self::into_vec) copies nothing.
+    pub(crate) fn unwritten_vec(capacity: usize) -> Result<Self> {
+        Ok(Self::over(Memory::aligned(&Device::cpu(), capacity, Layout::new::<T>(), 1)?, capacity))
     }
 
     /// `memory` must have room for the elements.
@@ -99,6 +105,20 @@ impl<T: Element> Buffer<T> {
     /// Downloads the elements.
     pub fn to_vec(&self) -> Result<Vec<T>> {
         self.as_slice().to_vec()
+    }
+
+    /// Like [`to_vec`](Self::to_vec), but a result of `apply` gives up its memory instead of a copy.
+    pub fn into_vec(mut self) -> Result<Vec<T>> {
+        let len = self.wait().map(|()| self.len())?;
+        if !Arc::get_mut(&mut self.memory.block).is_some_and(|block| block.give_up(align_of::<T>()))
+        {
+            return self.to_vec();
+        }
+        // SAFETY: it was allocated with the layout of `capacity` elements, of which `len` are written.
+        let mut values =
+            unsafe { Vec::from_raw_parts(host(self.memory.address), len, self.capacity) };
+        values.shrink_to_fit();
+        Ok(values)
     }
 
     /// Downloads the elements into `values`, which must be equally long.

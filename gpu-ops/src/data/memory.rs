@@ -30,9 +30,29 @@ impl Deref for Memory {
 
 impl Memory {
     pub fn new(device: &Device, len: usize, element: Layout) -> Result<Self> {
+        Self::aligned(device, len, element, ALIGNMENT)
+    }
+
+    /// Host memory that is not ours to free. It keeps `owner` alive.
+    ///
+    /// # Safety
+    ///
+    /// The bytes must be valid for all the work that uses them.
+    pub unsafe fn on_host(
+        address: usize,
+        layout: Layout,
+        owner: impl Send + Sync + 'static,
+    ) -> Self {
+        // SAFETY: the caller's promise is passed on.
+        let block = unsafe { Block::borrowed(&Device::cpu(), address, layout, owner) };
+        Self { block: Arc::new(block), status: Status::default() }
+    }
+
+    /// Memory that is aligned for its elements, and to `align`.
+    pub fn aligned(device: &Device, len: usize, element: Layout, align: usize) -> Result<Self> {
         let no_room = Error::OutOfMemory { bytes: len as u128 * element.size() as u128 };
         let size = len.checked_mul(element.size()).ok_or(no_room.clone())?;
-        let layout = Layout::from_size_align(size, element.align().max(ALIGNMENT));
+        let layout = Layout::from_size_align(size, element.align().max(align));
         let layout = layout.map_err(|_| no_room)?;
         let recorded =
             capture::with_tape(|tape| (tape.device == *device).then(|| tape.allocate(layout)));

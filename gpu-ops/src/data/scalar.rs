@@ -125,7 +125,7 @@ impl<T> fmt::Debug for Scalar<T> {
 ///
 /// # Safety
 ///
-/// `address` must be that of a `Scalar<T>` on the CPU that nothing else can read yet.
+/// `address` must have room for a `T` in the device's layout, which nothing else can read yet.
 pub unsafe fn write_result<T: Value>(value: &T, address: usize) {
     let mut encoder = Encoder::default();
     value.encode(&mut encoder);

@@ -21,7 +21,7 @@ pub struct View<'a> {
 
 impl<'a> View<'a> {
     #[inline]
-    pub(super) fn new(
+    pub(crate) fn new(
         memory: &'a Memory,
         element_size: usize,
         capacity: usize,

@@ -3,6 +3,7 @@
 mod chain;
 #[cfg_attr(not(feature = "factory"), allow(dead_code, reason = "only recipes follow streams"))]
 pub(crate) mod erased;
+mod host;
 mod results;
 mod steps;
 
@@ -19,7 +20,7 @@ use crate::pipeline::{
 };
 use crate::stages::Map;
 use crate::steps::simulate;
-use crate::{Buffer, Device, Element, Error, Operator, Result, Sink};
+use crate::{Element, Error, Operator, Result, Sink};
 use erased::{AnySink, AnyStep, AnyTransform, IntoSink, IntoStep, IntoTransform, Part, State};
 use gpu_ops_kernels::type_id;
 use std::any::TypeId;
@@ -114,10 +115,7 @@ impl<In: Load + Item + 'static> DynPipeline<In> {
         &self,
         data: D,
     ) -> Result<Results> {
-        let writer = self.only_writer::<D::Element>()?;
-        if writer.filtered || writer.adds {
-            return Err(Error::invalid("a pipeline that filters or scatters cannot run in place"));
-        }
+        self.replaces::<D::Element>()?;
         let mut run = Run::empty();
         data.begin(&mut run);
         run.write_in_place();
@@ -144,6 +142,15 @@ impl<In: Load + Item + 'static> DynPipeline<In> {
                 "only a pipeline with exactly one store or scatter-add can be given a buffer",
             )),
         }
+    }
+
+    /// Checks that it stores one `T` for each element.
+    fn replaces<T: 'static>(&self) -> Result<()> {
+        let writer = self.only_writer::<T>()?;
+        if writer.filtered || writer.adds {
+            return Err(Error::invalid("a pipeline that filters or scatters cannot run in place"));
+        }
+        Ok(())
     }
 
     fn with_program<R>(&self, then: impl FnOnce(&Program) -> R) -> R {
@@ -185,11 +192,6 @@ impl<In: Element> DynPipeline<In> {
             simulate(looping, program, &|out| self.chain.encode(out), states, &mut progress)
         })?;
         Ok((taken, looping.records(&recordings)?))
-    }
-
-    /// Uploads `values`, runs over them, and downloads the first sink's buffer, which must hold `Out`.
-    pub fn apply<Out: Element>(&self, device: &Device, values: &[In]) -> Result<Vec<Out>> {
-        self.run(&device.upload(values)?)?.get::<Buffer<Out>>(0)?.to_vec()
     }
 }
 

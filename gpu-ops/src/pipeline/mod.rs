@@ -19,8 +19,9 @@ pub use target::{Role, Target, Targets, claim, claim_target};
 pub use writes::{AddsTo, And, Fills, Nothing, ReplacedBy, Stores, Writer, Written};
 
 use crate::device::Backend;
+use crate::split::{self, HostArrayMut, HostData, HostDestination, HostInput};
 use crate::steps::{Simulation, simulate};
-use crate::{Device, Element, Result, Value, cpu};
+use crate::{Element, Result, Split, Value, cpu};
 use std::ops::{ControlFlow, Range};
 
 /// What [`Pipeline::run`] returns for elements of type `In`.
@@ -84,16 +85,53 @@ pub trait Pipeline: Stage {
         launch::<_, D::Item, Given>(self, &mut run)
     }
 
-    /// Uploads `values`, runs over them and downloads the results.
-    fn apply<T: Element>(
+    /// Runs over `input` on the host, and returns the results there.
+    ///
+    /// `on` is a `&Device`, a `&Pool` or a [`Split`]. Long input is streamed through a GPU in pieces,
+    /// so it need not fit there, and the CPU reads it where it is. The results are those of one run.
+    /// A pipeline with a scan is not cut: it runs whole, on the first device.
+    fn apply<'a, I: HostInput<Self>>(
         &self,
-        device: &Device,
-        values: &[T],
-    ) -> Result<<Output<Self, T> as ToHost>::Host>
+        on: impl Into<Split<'a>>,
+        input: I,
+    ) -> Result<<Output<Self, I::Item> as ToHost>::Host>
     where
-        Self::Core: Sink<T, Output<New>: ToHost>,
+        Self::Core: Sink<I::Item, Output<New>: ToHost>,
     {
-        self.run(&device.upload(values)?)?.to_host()
+        on_host::<_, I::Item, New>(self, &mut on.into(), &input.lend(self))?.into_host()
+    }
+
+    /// [`apply`](Self::apply), storing into `destination` as [`run_into`](Self::run_into) does.
+    ///
+    /// After an error, the destination's elements are valid but unspecified.
+    fn apply_into<'a, I, D>(
+        &self,
+        on: impl Into<Split<'a>>,
+        input: I,
+        destination: D,
+    ) -> Result<<Remainder<Self, I::Item> as ToHost>::Host>
+    where
+        I: HostInput<Self>,
+        D: HostDestination,
+        Self::Core: Sink<I::Item, Writes: Fills<D::Item>, Output<Given>: ToHost>,
+    {
+        let adds = <<Self::Core as Sink<I::Item>>::Writes>::ADDS;
+        let run = |data: &HostData| on_host::<_, I::Item, Given>(self, &mut on.into(), data);
+        input.lend(self).storing_into(destination, adds, run)?.into_host()
+    }
+
+    /// [`apply`](Self::apply), replacing each element of `array` with the pipeline's output for it.
+    fn apply_in_place<'a, A: HostArrayMut + ?Sized>(
+        &self,
+        on: impl Into<Split<'a>>,
+        array: &mut A,
+    ) -> Result<<Remainder<Self, A::Element> as ToHost>::Host>
+    where
+        Self::Core: Sink<A::Element, Output<Given>: ToHost>,
+        A::Element: ReplacedBy<<Self::Core as Sink<A::Element>>::Writes>,
+    {
+        let run = |data: &HostData| on_host::<_, A::Element, Given>(self, &mut on.into(), data);
+        HostData::in_place(array, run)?.into_host()
     }
 
     /// Takes `states` through the pipeline's one [`Steps`](crate::stages::Steps), in place. It
@@ -165,6 +203,20 @@ where
 {
     pipeline.encode(&mut run.parameters);
     execute::<_, In, M>(pipeline.core(), &Program::of::<P, In>(pipeline.kernels()), run)
+}
+
+fn on_host<P, In, M>(
+    pipeline: &P,
+    split: &mut Split,
+    data: &HostData,
+) -> Result<<P::Core as Sink<In>>::Output<M>>
+where
+    P: Pipeline<Core: Sink<In>>,
+    In: Load,
+    M: Mode,
+{
+    let program = Program::of::<P, In>(pipeline.kernels());
+    split::execute::<_, In, M>(pipeline.core(), &program, &|out| pipeline.encode(out), split, data)
 }
 
 /// Runs a pipeline whose parameters are in `run` already.

@@ -1,7 +1,7 @@
 //! Where a pipeline's stored elements go, and how its results reach the host.
 
 use super::{Addresses, Item, Role, Run, Views, Write};
-use crate::data::{Readable, host};
+use crate::data::{Readable, host, write_result};
 use crate::{Buffer, Element, Error, Result, Scalar};
 
 /// What a pipeline can store: an [`Element`], or a tuple of them, which is unzipped.
@@ -30,6 +30,10 @@ pub unsafe trait Storable: Item {
     /// Each column must have room for `values`, from its element `at` on.
     #[doc(hidden)]
     unsafe fn store(values: &[Self], columns: &Addresses, at: usize);
+
+    /// Like `store` for one value, but its padding becomes zeros, so that it can be read as bytes.
+    #[doc(hidden)]
+    unsafe fn write_bytes(&self, columns: &Addresses, at: usize);
 }
 
 // SAFETY: one column, of `T` itself.
@@ -53,6 +57,11 @@ unsafe impl<T: Element> Storable for T {
         unsafe {
             host::<T>(columns[0]).add(at).copy_from_nonoverlapping(values.as_ptr(), values.len())
         }
+    }
+
+    unsafe fn write_bytes(&self, columns: &Addresses, at: usize) {
+        // SAFETY: the caller vouches for the room, and an element has the device's layout.
+        unsafe { write_result(self, columns[0] + at * size_of::<T>()) }
     }
 }
 
@@ -93,6 +102,14 @@ pub trait ToHost {
 
     /// Waits for the result, and downloads it.
     fn to_host(&self) -> Result<Self::Host>;
+
+    /// The same, with no copy of a buffer that [can become a `Vec`](Buffer::into_vec).
+    fn into_host(self) -> Result<Self::Host>
+    where
+        Self: Sized,
+    {
+        self.to_host()
+    }
 }
 
 impl<T: Element> ToHost for Buffer<T> {
@@ -100,6 +117,10 @@ impl<T: Element> ToHost for Buffer<T> {
 
     fn to_host(&self) -> Result<Vec<T>> {
         self.to_vec()
+    }
+
+    fn into_host(self) -> Result<Vec<T>> {
+        self.into_vec()
     }
 }
 
@@ -141,6 +162,11 @@ macro_rules! unzip {
                     unsafe { host::<$T>(columns[$i]).add(index).write(value.$i) };
                 })*
             }
+
+            unsafe fn write_bytes(&self, columns: &Addresses, at: usize) {
+                // SAFETY: the caller vouches for the room.
+                unsafe { $(self.$i.write_bytes(&[columns[$i]; _], at);)* }
+            }
         }
 
         // SAFETY: a view for each field of `Item`, in order, each borrowed exclusively.
@@ -158,6 +184,10 @@ macro_rules! unzip {
 
             fn to_host(&self) -> Result<Self::Host> {
                 Ok(($(self.$i.to_host()?),*))
+            }
+
+            fn into_host(self) -> Result<Self::Host> {
+                Ok(($(self.$i.into_host()?),*))
             }
         }
     };

@@ -36,11 +36,12 @@ pub struct Run<'a> {
     pub(crate) targets: SmallVec<[Target; 2 * MAX_ZIP]>,
     pub(crate) parameters: Encoder,
     pub(crate) part: Part,
+    /// For a run over data on the host: the elements of all the ranks. Its new buffers become `Vec`s.
+    pub(crate) source_len: Option<usize>,
 }
 
 /// How a run relates to the one that the caller asked for.
 #[derive(Clone, Copy, PartialEq, Eq)]
-#[allow(dead_code)]
 pub enum Part {
     Whole,
     /// The elements from `first` on, which are all that lie below one node of the reduction tree.
@@ -81,6 +82,7 @@ impl<'a> Run<'a> {
             targets: SmallVec::new(),
             parameters: Encoder::default(),
             part: Part::Whole,
+            source_len: None,
         }
     }
 
@@ -113,9 +115,7 @@ impl<'a> Run<'a> {
             self.device = &destination.memory.device;
         }
 
-        if self.capacity > MAX_LEN {
-            return Err(Error::invalid("a run can have 2^40 elements at most"));
-        }
+        Self::within_limit(self.capacity)?;
         let identity = |limit: Option<&Scalar<u64>>| limit.map(|limit| Arc::as_ptr(limit.cell()));
         let same_limit = |view: &View| identity(view.limit) == identity(self.limit);
         let stored = if self.adds { 0 } else { self.destinations.len() };
@@ -134,6 +134,15 @@ impl<'a> Run<'a> {
             Error::unless_equal_lengths(self.capacity, view.capacity)?;
         }
         Ok(())
+    }
+
+    #[inline]
+    pub(crate) fn within_limit(len: usize) -> Result<usize> {
+        if len > MAX_LEN {
+            Err(Error::invalid("a run can have 2^40 elements at most"))
+        } else {
+            Ok(len)
+        }
     }
 
     /// The number of elements, which takes a wait if the device decides it.
@@ -171,7 +180,11 @@ impl<'a> Run<'a> {
 
     /// Adds a new buffer to the targets.
     pub(crate) fn new_buffer<T: Element>(&mut self, len: usize) -> Result<Buffer<T>> {
-        let buffer = Buffer::unwritten(self.device, len)?;
+        let buffer = if self.source_len.is_some() {
+            Buffer::unwritten_vec(len)
+        } else {
+            Buffer::unwritten(self.device, len)
+        }?;
         self.targets.push(Target::buffer(buffer.view(), true));
         Ok(buffer)
     }

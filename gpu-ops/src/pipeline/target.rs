@@ -37,10 +37,14 @@ pub enum Role {
     Kept,
     /// A node of the reduction tree: an `Option` of so many bytes.
     Total { size: usize },
+    /// The elements that it has of those chosen, in their places. All other bytes are zero.
+    Picked,
     /// Sums that are not yet rounded.
     Bins {
         /// The bytes of one.
         size: usize,
+        /// They are cut into words of so many bytes: the first word of every bin, then the second.
+        word: usize,
         /// Adds the second set of sums to the first.
         add: fn(&mut [u8], &[u8]),
     },
@@ -59,6 +63,14 @@ impl Target {
             cell,
             role: Role::Whole,
             earlier,
+        }
+    }
+
+    /// The bytes that a piece leaves for it, unless it is a column.
+    pub(crate) fn unfinished_size(&self) -> usize {
+        match self.role {
+            Role::Total { size } | Role::Bins { size, .. } => size * self.len,
+            _ => self.size,
         }
     }
 

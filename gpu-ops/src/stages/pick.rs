@@ -1,9 +1,10 @@
 //! Storing a few chosen elements.
 
 use crate::cpu::{Block, Items, Tile, Tiling, present};
+use crate::data::host;
 use crate::encoder::Encoder;
 use crate::pipeline::{
-    Addresses, Dense, Description, Mode, Nothing, Role, Run, Storable, Targets, claim,
+    Addresses, Dense, Description, Mode, Nothing, Role, Run, Storable, Targets, claim_target,
 };
 use crate::{Error, Result, Sink, Value, gpu};
 use gpu_ops_kernels::{Layout, Source, Type};
@@ -77,19 +78,28 @@ unsafe impl<T: Storable> Sink<T> for Pick {
     fn declare(_: &mut Description) {}
 
     fn open<M: Mode>(&self, run: &mut Run) -> Result<T::Buffers> {
-        let len = run.len()?;
+        let len = run.source_len.map_or_else(|| run.len(), Ok)?;
         if let Some((last, _)) = self.sorted.last().filter(|last| last.0 >= len as u64) {
             let reason = format!("`Pick` asks for position {last}, but there are {len} elements");
             return Err(Error::invalid(reason));
         }
         let buffers = T::allocate(run, self.sorted.len(), false)?;
-        run.targets.iter_mut().rev().take(T::COLUMNS).for_each(|it| it.role = Role::Whole);
+        run.targets.iter_mut().rev().take(T::COLUMNS).for_each(|it| it.role = Role::Picked);
         Ok(buffers)
     }
 
     fn prepare(&self, _: &Tiling, targets: &mut Targets) -> Result<Addresses> {
         let mut columns = Addresses::default();
-        columns[..T::COLUMNS].fill_with(|| claim(targets));
+        for column in &mut columns[..T::COLUMNS] {
+            let target = claim_target(targets);
+            *column = target.address;
+            if let Some(picked) = &target.earlier {
+                // SAFETY: a merge has the target to itself, and its pieces have filled every place.
+                unsafe {
+                    host::<u8>(*column).copy_from(picked.as_ptr(), target.size.min(picked.len()))
+                };
+            }
+        }
         Ok(columns)
     }
 
@@ -103,7 +113,7 @@ unsafe impl<T: Storable> Sink<T> for Pick {
         for &(position, place) in self.within(tile) {
             let value = present(block.at(position as usize - tile.start));
             // SAFETY: the columns have a place for each position, which only this tile holds.
-            unsafe { T::store(&[value], columns, place as usize) };
+            unsafe { value.write_bytes(columns, place as usize) };
         }
     }
 }
