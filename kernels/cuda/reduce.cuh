@@ -62,26 +62,33 @@ template <u32 PORT, class T, class Op> struct Reduction {
     return tree;
   }
 
+  // The total of each thread, for one row. It is aligned so that a lane reads several at once.
+  struct alignas(16) alignas(T) Noted {
+    T values[THREADS];
+    bool present[THREADS];
+  };
+
   // Within a loop, which should not wait for other blocks: publishes the tile's total, and no more.
   // The whole block takes part. Threads only note their own totals, until there is a row of them for
   // each warp to combine: that costs an eighth as many shuffles and barriers.
   template <Order ORDER> static GPU_FN void observe(const Warp& warp, const Items<T, ORDER>& x) {
     const Block& block = warp.block;
-    Total<T>* noted = shared_array<Total<T>, WARPS * THREADS, Reduction>();
+    Noted* noted = shared_array<Noted, WARPS, Reduction>();
     const u32 turn = warp.row % WARPS;
     // After a fault the result is void, so it does no harm to count an element that failed.
     const bool all_present = warp.full && ORDER == Order::Source;
     const Total<T> own = of_lane(warp, x);
-    noted[turn * THREADS + threadIdx.x].value = own.value;
-    if (!all_present) noted[turn * THREADS + threadIdx.x].count = own.count;
+    noted[turn].values[threadIdx.x] = own.value;
+    if (!all_present) noted[turn].present[threadIdx.x] = own.count;
     if (turn != WARPS - 1 && warp.row + 1 != u32(block.launch.ports[PORT].len)) [[likely]]
       return;
     __syncthreads();
     if (warp_id() <= turn) {
       const u64 start = block.tile * block.tile_len();
+      const Noted& mine = noted[warp_id()];
       const auto node = [&](u32 i) {
-        const Total<T>& node = noted[warp_id() * THREADS + lane_id() * WARPS + i];
-        return Total<T>{node.value, all_present || node.count};
+        const u32 thread = lane_id() * WARPS + i;
+        return Total<T>{mine.values[thread], all_present || mine.present[thread]};
       };
       auto total = pairwise<WARPS>(block, start + lane_id() * WARPS * ITEMS, ITEMS, node);
       total = warp_reduce<Op>(block, total, start, WARPS * ITEMS);

@@ -197,12 +197,10 @@ impl Plan {
         self.loops().flat_map(|it| &it.observers).flat_map(|observer| &observer.sinks)
     }
 
-    /// The bytes of one total for each of the observers' reductions.
+    /// The bytes of one total and its flag, for each of the observers' reductions.
     pub(crate) fn observed_bytes(&self) -> usize {
         let total = |sink: &Sink| match &sink.terminal {
-            Terminal::Reduce { value, .. } => {
-                Layout::record(&[layout_of(value), Layout::scalar(1)]).size
-            }
+            Terminal::Reduce { value, .. } => layout_of(value).size + 1,
             _ => 0,
         };
         self.observing().map(total).sum()

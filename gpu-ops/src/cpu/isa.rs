@@ -6,6 +6,17 @@
 /// argument rather than a capture, so that the compiler knows nothing else points into it.
 #[inline(always)]
 pub fn widest<O: ?Sized>(out: &mut O, body: impl FnOnce(&mut O)) {
+    widest_with(
+        &(),
+        out,
+        #[inline(always)]
+        |(), out| body(out),
+    );
+}
+
+/// Like [`widest`]. The compiler may also read `shared` ahead of a branch, as vectorising takes.
+#[inline(always)]
+pub fn widest_with<S, O: ?Sized>(shared: &S, out: &mut O, body: impl FnOnce(&S, &mut O)) {
     // Nothing is vectorised without optimisation, so further copies would only slow the build.
     #[cfg(all(target_arch = "x86_64", not(debug_assertions)))]
     {
@@ -14,22 +25,22 @@ pub fn widest<O: ?Sized>(out: &mut O, body: impl FnOnce(&mut O)) {
         macro_rules! prefer {
             ($($feature:tt)*) => {{
                 $(#[target_feature(enable = $feature)])*
-                fn version<O: ?Sized>(out: &mut O, body: impl FnOnce(&mut O)) {
-                    body(out);
+                fn version<S, O: ?Sized>(shared: &S, out: &mut O, body: impl FnOnce(&S, &mut O)) {
+                    body(shared, out);
                 }
                 if $(has!($feature))&&* {
                     // SAFETY: the processor has every feature that `version` enables.
-                    return unsafe { version(out, body) };
+                    return unsafe { version(shared, out, body) };
                 }
             }};
         }
         prefer!("avx512f" "avx512bw" "avx512dq" "avx512vl" "bmi1" "bmi2" "lzcnt" "popcnt");
         prefer!("avx2" "fma" "f16c" "bmi1" "bmi2" "lzcnt" "popcnt");
     }
-    baseline(out, body);
+    baseline(shared, out, body);
 }
 
 #[inline(never)]
-fn baseline<O: ?Sized>(out: &mut O, body: impl FnOnce(&mut O)) {
-    body(out);
+fn baseline<S, O: ?Sized>(shared: &S, out: &mut O, body: impl FnOnce(&S, &mut O)) {
+    body(shared, out);
 }

@@ -54,13 +54,14 @@ impl<T: Copy> Lanes<T> {
         }
     }
 
-    /// Runs `work` with the widest vectors. It must be `#[inline(always)]`.
+    /// Runs `work` on the loop's `body` with the widest vectors. It must be `#[inline(always)]`.
     #[inline(always)]
-    pub fn sweep(&mut self, work: impl FnOnce(&mut Sweep<T>)) {
-        isa::widest(
+    pub fn sweep<B>(&mut self, body: &B, work: impl FnOnce(&B, &mut Sweep<T>)) {
+        isa::widest_with(
+            body,
             &mut *self.lines,
             #[inline(always)]
-            |lines| work(&mut Sweep(lines, PhantomData)),
+            |body, lines| work(body, &mut Sweep(lines, PhantomData)),
         );
     }
 

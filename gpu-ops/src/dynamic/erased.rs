@@ -205,10 +205,11 @@ impl<P: Stage<Core: Body<T, Output = T>> + Send + Sync, T: Item> AnyStep<T> for 
     }
 
     fn pass(&self, lanes: &mut Lanes<T>, len: usize, first: Context) -> bool {
-        let (body, mut any_runs) = (self.stage.core(), false);
+        let mut any_runs = false;
         lanes.sweep(
+            self.stage.core(),
             #[inline(always)]
-            |sweep| {
+            |body, sweep| {
                 any_runs = sweep.pass(
                     0..len,
                     #[inline(always)]

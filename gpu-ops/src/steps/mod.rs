@@ -108,10 +108,11 @@ impl<T: Item, B: Stage<Core: Body<T, Output: Keeps<T>>> + Sync> Looping<T> for S
     }
 
     fn advance(&self, lanes: &mut Lanes<T>, tile: &Tile, steps: Range<u64>, stream: u64) {
-        let (body, start, len) = (self.1.core(), tile.start, tile.len());
+        let (start, len) = (tile.start, tile.len());
         lanes.sweep(
+            self.1.core(),
             #[inline(always)]
-            move |sweep| {
+            move |body, sweep| {
                 for first in (0..len).step_by(ABREAST) {
                     let (part, mut step) = (first..len.min(first + ABREAST), steps.start);
                     // The steps are written out, because a loop around a long body stays a loop.

@@ -15,8 +15,13 @@ fn registers(operands: &str) -> impl Iterator<Item = &str> {
         .filter(|word| word.starts_with('%'))
 }
 
-/// Follows the thread's index, and its private memory, through the registers to each load's address.
 pub fn indexes_parameters_by_thread(ptx: &str) -> bool {
+    // Each function numbers its registers afresh.
+    ptx.split("\n}\n").any(function_indexes_by_thread)
+}
+
+/// Follows the thread's index, and its private memory, through the registers to each load's address.
+fn function_indexes_by_thread(ptx: &str) -> bool {
     let (mut feeds, mut addresses) = (HashMap::<&str, Vec<&str>>::new(), Vec::new());
     let mut varying = vec!["%tid", "%laneid"];
     for line in ptx.lines().filter(|line| line.contains('%')) {
@@ -61,4 +66,5 @@ fn only_an_index_that_depends_on_the_thread_counts() {
     };
     assert!(indexes_parameters_by_thread(&kernel("%r4")));
     assert!(!indexes_parameters_by_thread(&kernel("%r2")));
+    assert!(!indexes_parameters_by_thread(&(kernel("%r2") + "\n}\n mov.u32 %r2, %tid.x;")));
 }
