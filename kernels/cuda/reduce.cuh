@@ -54,61 +54,6 @@ template <u32 PORT, class T, class Op> struct Reduction {
     total = warp_reduce<Op>(block, total, block.tile * block.tile_len(), SPAN);
     conclude<Finish>(block, Tree{block}.climb(shuffle(total, 0)));
   }
-
-  // An observer has a tree for each row.
-  static GPU_FN Tree tree_of(const Block& block, u32 row) {
-    Tree tree{block};
-    tree.memory += row * block.launch.ports[PORT].row_len / 8;
-    return tree;
-  }
-
-  // The total of each thread, for one row. It is aligned so that a lane reads several at once.
-  struct alignas(16) alignas(T) Noted {
-    T values[THREADS];
-    bool present[THREADS];
-  };
-
-  // Within a loop, which should not wait for other blocks: publishes the tile's total, and no more.
-  // The whole block takes part. Threads only note their own totals, until there is a row of them for
-  // each warp to combine: that costs an eighth as many shuffles and barriers.
-  template <Order ORDER> static GPU_FN void observe(const Warp& warp, const Items<T, ORDER>& x) {
-    const Block& block = warp.block;
-    Noted* noted = shared_array<Noted, WARPS, Reduction>();
-    const u32 turn = warp.row % WARPS;
-    // After a fault the result is void, so it does no harm to count an element that failed.
-    const bool all_present = warp.full && ORDER == Order::Source;
-    const Total<T> own = of_lane(warp, x);
-    noted[turn].values[threadIdx.x] = own.value;
-    if (!all_present) noted[turn].present[threadIdx.x] = own.count;
-    if (turn != WARPS - 1 && warp.row + 1 != u32(block.launch.ports[PORT].len)) [[likely]]
-      return;
-    __syncthreads();
-    if (warp_id() <= turn) {
-      const u64 start = block.tile * block.tile_len();
-      const Noted& mine = noted[warp_id()];
-      const auto node = [&](u32 i) {
-        const u32 thread = lane_id() * WARPS + i;
-        return Total<T>{mine.values[thread], all_present || mine.present[thread]};
-      };
-      auto total = pairwise<WARPS>(block, start + lane_id() * WARPS * ITEMS, ITEMS, node);
-      total = warp_reduce<Op>(block, total, start, WARPS * ITEMS);
-      tree_of(block, warp.row - turn + warp_id()).publish(shuffle(total, 0));
-    }
-    __syncthreads();
-  }
-
-  // A kernel of its own, which follows the loop's. For each row, a warp stands in for the last of
-  // each 32 tiles.
-  template <class Finish> static GPU_FN void finish_rows(Block block) {
-    const u32 groups = (block.tiles + 31) / 32;
-    const u32 mine = blockIdx.x * (blockDim.x / 32) + warp_id(), row = mine / groups;
-    if (row >= block.launch.ports[PORT].len) return;
-    block.tile = min(mine % groups * 32 + 31, block.tiles - 1);
-    Tree tree = tree_of(block, row);
-    const Total<T> total = shuffle(tree.gather(block.tile % 32 + 1, {}), 0);
-    tree.ascend();
-    conclude<Finish>(block, tree.climb(total), row);
-  }
 };
 
 }  // namespace gpu::kernel

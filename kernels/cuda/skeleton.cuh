@@ -4,7 +4,7 @@
 #include "exact.cuh"
 #include "loop.cuh"
 #include "pick.cuh"
-#include "reduce.cuh"
+#include "series.cuh"
 
 namespace gpu::kernel {
 

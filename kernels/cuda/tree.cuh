@@ -53,6 +53,10 @@ template <u32 PORT, class Op, class T, class Count> struct Level {
     if (later < nodes) asm volatile("prefetch.global.L2 [%0];" ::"l"(words_of(later)));
   }
 
+  GPU_FN void post(u32 i, u32 word) const {
+    asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(words_of(node) + i), "l"(tag(block, word)));
+  }
+
   // Every lane holds `total`. Each writes a word, so that whole sectors arrive at once.
   GPU_FN void publish(const Node& total) const {
     const auto value = to_words(total.value);
@@ -66,9 +70,15 @@ template <u32 PORT, class Op, class T, class Count> struct Level {
           mine = i < VALUE_WORDS ? value.at[i] : count.at[i - VALUE_WORDS];
       }
       if (first + lane_id() >= STRIDE) break;
-      asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(words_of(node) + first + lane_id()),
-                   "l"(tag(block, mine)));
+      post(first + lane_id(), mine);
     }
+  }
+
+  // The same, by one thread.
+  GPU_FN void publish_alone(const Node& total) const {
+#pragma unroll
+    for (u32 i = 0; i < WORDS; i++)
+      post(i, i < VALUE_WORDS ? to_words(total.value).at[i] : to_words(total.count).at[i - VALUE_WORDS]);
   }
 
   // Waits for the first `wanted` of the node and its siblings. Lane 0 gets their total, followed by

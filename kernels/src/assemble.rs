@@ -53,6 +53,7 @@ impl Kernel {
             ("PERSISTENT", self.is_persistent().into()),
             ("REDUCES", (!writer.end_tile.is_empty()).into()),
             ("LOOKS_BACK", self.looks_back.into()),
+            ("NOTED_ROWS", self.noted_rows()),
             ("LOOPS", loops.into()),
             ("DRAWS", writer.draws.into()),
             ("NODE_ALIGN", self.node_align()),
@@ -234,14 +235,13 @@ impl Writer {
 
         if let Terminal::Reduce { value, combine, finish } = terminal {
             let (port, combine, finish) = (self.port(), operator(combine), operator(finish));
-            let reduction = format!("Reduction<{port}, {value}, {combine}>");
-            if self.before_loop.is_some() {
-                self.round.push(format!("{reduction}::observe(warp, {x});"));
-                self.finish.push(format!("{reduction}::finish_rows<{finish}>(block);"));
-            } else {
-                self.round.push(format!("{reduction}::add(warp, {x});"));
-                self.end_tile.push(format!("{reduction}::end_tile<{finish}>(block);"));
-            }
+            let (kind, last, lines) = match self.before_loop {
+                Some(_) => ("Series", "finish", &mut self.finish),
+                None => ("Reduction", "end_tile", &mut self.end_tile),
+            };
+            let reduction = format!("{kind}<{port}, {value}, {combine}>");
+            lines.push(format!("{reduction}::{last}<{finish}>(block);"));
+            self.round.push(format!("{reduction}::add(warp, {x});"));
         } else if let Terminal::Pick { store, chosen } = terminal {
             let places = format!("places{}", self.ports);
             let find = format!("auto {places} = find_chosen<Parameter<Pick, {chosen}>>(warp);");

@@ -2,7 +2,7 @@
 //! and the host cannot disagree.
 
 use crate::plan::layout_of;
-use crate::tuning::MOST_STAGED_BYTES;
+use crate::tuning::{MOST_NOTED_BYTES, MOST_STAGED_BYTES};
 use crate::{Error, Layout, Plan, Shape, Sink, Stage, Terminal, Type, Weight, mailbox_words};
 
 /// The most buffers, results and scans of one kernel.
@@ -113,7 +113,7 @@ impl Kernel {
         for sink in plan.observing() {
             accumulators += kernel.add_sink(&plan, sink, Port::Series);
         }
-        kernel.static_shared += shape.threads * shape.threads / 32 * plan.observed_bytes();
+        kernel.static_shared += kernel.noted_rows() * (shape.threads + 16) * plan.observed_bytes();
         if kernel.looks_back {
             return Err(Error::OrderedObserver);
         }
@@ -152,6 +152,12 @@ impl Kernel {
     /// Whether blocks stay to take many tiles, because each has bins of its own to merge.
     pub(crate) fn is_persistent(&self) -> bool {
         self.ports.iter().any(|port| matches!(port, Port::Bins(_)))
+    }
+
+    /// How many rows of an observed reduction a block notes before it combines them.
+    pub(crate) fn noted_rows(&self) -> usize {
+        let row = self.shape.threads * self.plan.observed_bytes().max(1);
+        1 << (MOST_NOTED_BYTES / row).clamp(1, 32).ilog2()
     }
 
     /// The words of a tile's total come in multiples of this. They are read in pairs; and those

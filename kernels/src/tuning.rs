@@ -30,8 +30,8 @@ const MOST_BLOCK_BYTES: usize = 32 * 1024;
 /// of 64 coefficients takes 745 us with 16 items, and 849 with 4.
 const MOST_PARAMETERS_KEPT: usize = 128;
 
-/// The most shared memory for observed totals. Each thread notes one for each warp of its block.
-const MOST_NOTED_BYTES: usize = 16 * 1024;
+/// The shared memory in which threads note their totals of observed reductions, for several rows.
+pub(crate) const MOST_NOTED_BYTES: usize = 20 * 1024;
 
 // Times are in microseconds, for 1 GiB of floats on an H100.
 
@@ -95,10 +95,13 @@ impl Shape {
         if plan.loops().next().is_some() {
             let observed = plan.observing().flat_map(|sink| sink.terminal.stored());
             let widest = observed.map(|element| layout_of(element).size).fold(widest, usize::max);
-            let tuned =
-                MOST_NOTED_BYTES.checked_div(32 * plan.observed_bytes()).map_or(LOOP, |room| {
-                    Tuned { threads: 32 * room.isqrt().clamp(1, 8), ..OBSERVED_LOOP }
-                });
+            let room = MOST_NOTED_BYTES.checked_div(plan.observed_bytes());
+            let tuned = match room {
+                Some(room) => {
+                    Tuned { threads: room.clamp(32, OBSERVED_LOOP.threads), ..OBSERVED_LOOP }
+                }
+                None => LOOP,
+            };
             return Self::fitting(tuned, tuned.items(widest), widest);
         }
 
