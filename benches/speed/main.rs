@@ -6,6 +6,7 @@ mod bins;
 mod cpu;
 mod factory;
 mod filters;
+mod host;
 mod language;
 mod launches;
 mod maps;
@@ -101,6 +102,7 @@ fn main() -> Result<()> {
         tables::WORKLOADS,
         factory::WORKLOADS,
         trap::WORKLOADS,
+        host::WORKLOADS,
         launches::WORKLOADS,
     ];
     let chosen: Vec<_> =

@@ -3,11 +3,13 @@
 mod arrays;
 mod big;
 mod control;
+mod loops;
 mod merging;
 #[allow(dead_code, reason = "it is shared with other tests")]
 #[path = "../pipelines/samples.rs"]
 mod samples;
 mod stores;
+mod walk;
 
 use gpu_ops::{Device, Pool, Split};
 use gpu_ops_suite::Outcome;

@@ -16,7 +16,7 @@ pub fn fill() -> Result {
     let arch = env::var("GPU_OPS_ARCH").unwrap_or_else(|_| Arch(90).to_string());
     let bundle = emptied(target("bundle"))?;
     let mut tests = cargo("test");
-    tests.env("GPU_OPS_ARCH", &arch).args(["--no-run", "--all-features", "--test", "*"]);
+    tests.env("GPU_OPS_ARCH", &arch).args(["--no-run", "--test", "*"]);
     for (name, file) in executables(&mut tests, &[])? {
         if !NEED_THE_SOURCES.contains(&&*name) {
             // Unoptimised code is large, and packs to a third.

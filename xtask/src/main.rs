@@ -49,7 +49,8 @@ fn demo(arguments: &[String]) -> Result {
 }
 
 fn test(arguments: &[String]) -> Result {
-    run(cargo("test").args(["--workspace", "--all-features"]).args(arguments))
+    // The suite turns on every feature but `mpi`, which needs an MPI library.
+    run(cargo("test").arg("--workspace").args(arguments))
 }
 
 fn print_nvrtc() -> Result {

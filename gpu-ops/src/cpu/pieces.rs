@@ -3,15 +3,14 @@
 use super::{Tiling, combine};
 use crate::decoder::decode;
 use crate::encoder::Encoder;
-use crate::pipeline::{Part, Role, Run};
+use crate::pipeline::Run;
 use crate::{Device, Operator, Result, Sink, Value};
 
 /// Whether every stage and sink can work in pieces, which they say as they prepare to merge them.
 pub fn is_divisible<P: Sink<In>, In>(pipeline: &P, run: &Run) -> Result<bool> {
-    let tiling = Tiling::new(0, 0, Part::Merge { len: 0 }, false);
+    let tiling = Tiling::merging(0);
     pipeline.prepare(&tiling, &mut run.targets.iter())?;
-    let merges = run.targets.iter().all(|target| !matches!(target.role, Role::Whole));
-    Ok(merges && !tiling.indivisible.into_inner())
+    Ok(tiling.is_divisible(&run.targets))
 }
 
 /// Whether an operator holds a table on a GPU, so that the host cannot call it.

@@ -36,7 +36,7 @@ impl Tile {
         Self { number, worker, start, offset, step: Cell::new(0), len, fault: RefCell::new(None) }
     }
 
-    pub(super) fn into_fault(self) -> Option<Fault> {
+    pub(crate) fn into_fault(self) -> Option<Fault> {
         self.fault.into_inner()
     }
 

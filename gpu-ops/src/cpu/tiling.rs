@@ -3,7 +3,7 @@
 use super::Tile;
 use super::lanes::LANES;
 use super::tile::keep_lowest;
-use crate::pipeline::Part;
+use crate::pipeline::{Part, Role, Target};
 use crate::{Fault, Result, lock, try_with_capacity};
 use rayon::prelude::*;
 use std::sync::atomic::Ordering::Relaxed;
@@ -37,7 +37,7 @@ pub struct Tiling {
     /// The stream of random numbers of the next stage to be prepared.
     stream: AtomicU64,
     /// Whether a stage cannot be run in pieces.
-    pub(super) indivisible: AtomicBool,
+    indivisible: AtomicBool,
     pub(crate) part: Part,
     /// Whether the pipeline has a step loop.
     loops: bool,
@@ -64,8 +64,18 @@ impl Tiling {
         }
     }
 
+    /// No elements, for merging pieces that had `len`.
+    pub(crate) fn merging(len: usize) -> Self {
+        Self::new(0, 0, Part::Merge { len }, false)
+    }
+
+    /// Whether the stages that have been prepared for merging, and their targets, can work in pieces.
+    pub(crate) fn is_divisible(&self, targets: &[Target]) -> bool {
+        !self.indivisible.load(Relaxed) && targets.iter().all(|target| !matches!(target.role, Role::Whole))
+    }
+
     /// All the elements, for finishing the results.
-    pub(super) fn whole(&self) -> Tile {
+    pub(crate) fn whole(&self) -> Tile {
         let len = if let Part::Merge { len } = self.part { len } else { self.len };
         Tile::new(0, 0, self.part.first(), 0, len)
     }

@@ -4,6 +4,8 @@ use super::erased::Part;
 use super::{DynPipeline, Results};
 use crate::pipeline::{Given, Item, Load, Mode, New};
 use crate::split::{self, HostArrayMut, HostData, HostDestination, HostInput};
+use crate::steps::simulate_over;
+use std::ops::Range;
 use crate::{Buffer, Element, Result, Split};
 
 impl<In: Load + Item + 'static> DynPipeline<In> {
@@ -53,5 +55,20 @@ impl<In: Load + Item + 'static> DynPipeline<In> {
         self.with_program(|program| {
             split::execute::<_, In, M>(&self.chain, program, &encode, split, data)
         })
+    }
+}
+
+impl<In: Element> DynPipeline<In> {
+    /// As [`Pipeline::simulate_over`](crate::Pipeline::simulate_over).
+    pub fn simulate_over<'a>(
+        &self,
+        on: impl Into<Split<'a>>,
+        states: &mut (impl HostArrayMut<Element = In> + ?Sized),
+    ) -> Result<(Range<u64>, Vec<Vec<Results>>)> {
+        let (looping, encode) = (self.only_loop()?, |out: &mut _| self.chain.encode(out));
+        let (taken, recordings) = HostData::in_place(states, |data| {
+            self.with_program(|program| simulate_over(looping, program, &encode, &mut on.into(), data))
+        })?;
+        Ok((taken, looping.records(&recordings)?))
     }
 }

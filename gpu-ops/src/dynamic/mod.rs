@@ -186,12 +186,16 @@ impl<In: Element> DynPipeline<In> {
         states: impl InPlace<Item = In, Element = In>,
         mut progress: impl FnMut(u64) -> ControlFlow<()>,
     ) -> Result<(Range<u64>, Vec<Vec<Results>>)> {
-        let refusal = || Error::invalid("only a pipeline that is one loop can be simulated");
-        let looping = self.chain.only_loop::<In>().ok_or_else(refusal)?;
+        let looping = self.only_loop()?;
         let (taken, recordings) = self.with_program(|program| {
             simulate(looping, program, &|out| self.chain.encode(out), states, &mut progress)
         })?;
         Ok((taken, looping.records(&recordings)?))
+    }
+
+    fn only_loop(&self) -> Result<&DynSteps<In>> {
+        let refusal = || Error::invalid("only a pipeline that is one loop can be simulated");
+        self.chain.only_loop::<In>().ok_or_else(refusal)
     }
 }
 

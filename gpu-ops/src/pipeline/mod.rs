@@ -20,7 +20,7 @@ pub use writes::{AddsTo, And, Fills, Nothing, ReplacedBy, Stores, Writer, Writte
 
 use crate::device::Backend;
 use crate::split::{self, HostArrayMut, HostData, HostDestination, HostInput};
-use crate::steps::{Simulation, simulate};
+use crate::steps::{Simulation, simulate, simulate_over};
 use crate::{Element, Result, Split, Value, cpu};
 use std::ops::{ControlFlow, Range};
 
@@ -173,6 +173,26 @@ pub trait Pipeline: Stage {
         let (core, program) = (self.core(), Program::of_loop::<Self, T>(self.kernels()));
         let (taken, recordings) =
             simulate(core, &program, &|out| self.encode(out), states, &mut progress)?;
+        Ok((taken, core.records(&recordings)?))
+    }
+
+    /// Like [`simulate_with`](Self::simulate_with), for states on the host. `on` is as for
+    /// [`apply`](Self::apply), and a [`Split`] brings the progress function.
+    ///
+    /// Each device keeps an equal share of the states until the end, so that must fit there. The
+    /// states and the records are those of one device.
+    fn simulate_over<'a, T: Element>(
+        &self,
+        on: impl Into<Split<'a>>,
+        states: &mut (impl HostArrayMut<Element = T> + ?Sized),
+    ) -> Result<(Range<u64>, Records<Self, T>)>
+    where
+        Self::Core: Simulation<T>,
+    {
+        let (core, program) = (self.core(), Program::of_loop::<Self, T>(self.kernels()));
+        let (taken, recordings) = HostData::in_place(states, |data| {
+            simulate_over(core, &program, &|out| self.encode(out), &mut on.into(), data)
+        })?;
         Ok((taken, core.records(&recordings)?))
     }
 

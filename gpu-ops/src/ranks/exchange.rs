@@ -20,6 +20,7 @@ pub enum Topic {
     Place(u64),
     Combine(u64),
     Gather(u64),
+    Least,
     End,
 }
 
@@ -36,6 +37,7 @@ impl Topic {
             Self::Place(id) => type_id("Place", &[id]),
             Self::Combine(id) => type_id("Combine", &[id]),
             Self::Gather(id) => type_id("Gather", &[id]),
+            Self::Least => type_id("Least", &[]),
             Self::End => type_id("End", &[]),
         }
     }

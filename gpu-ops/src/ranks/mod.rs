@@ -6,7 +6,7 @@ use crate::cuda::Gpu;
 use crate::decoder::decode;
 use crate::encoder::Encoder;
 use crate::pipeline::{Role, Run, Target};
-use crate::split::{Partial, Peers};
+use crate::split::{Partial, Peers, share};
 use crate::{Device, Element, Error, Result, Split};
 use exchange::{Audience, Topic};
 use gpu_ops_kernels::type_id;
@@ -79,18 +79,11 @@ impl Ranks {
         &self.device
     }
 
-    /// This rank's part of `len` elements. The parts follow each other, and are equal within 4%.
+    /// This rank's part of `len` elements. The parts follow each other, and are within 2% of even.
     ///
     /// It is the part that a generator gives this rank. Arrays may be divided in any other way too.
     pub fn share(&self, len: usize) -> Range<usize> {
-        let count = self.count();
-        // Round boundaries make for few pieces.
-        let unit = 1 << (len / count / 64).max(1).ilog2();
-        let start = |rank: usize| match (len as u128 * rank as u128 / count as u128) as usize {
-            _ if rank == count => len,
-            even => even / unit * unit,
-        };
-        start(self.rank())..start(self.rank() + 1)
+        share(len, self.rank(), self.count())
     }
 
     /// Gives rank zero the `values` of all the ranks, in order, and the others `None`.
@@ -126,6 +119,12 @@ impl Peers for Ranks {
         let all = self.exchange(Topic::Place(id), mine, &Vec::extend, Audience::All)?;
         let sum = |lengths: &[Vec<u8>]| lengths.iter().map(|len| decode::<usize>(len)).sum();
         Ok((sum(&all[..self.rank()]), Run::within_limit(sum(&all))?))
+    }
+
+    fn least(&self, number: Result<u64>) -> Result<u64> {
+        let mine = number.map(|number| vec![number.to_le_bytes().to_vec()]);
+        let all = self.exchange(Topic::Least, mine, &Vec::extend, Audience::All)?;
+        Ok(all.iter().map(|number| decode(number)).fold(u64::MAX, u64::min))
     }
 
     fn combine(&self, targets: &[Target], partial: Result<Partial>) -> Result<Partial> {

@@ -29,6 +29,17 @@ impl Iterator for Cut {
     }
 }
 
+/// Part number `index` of `len` elements in `count` parts, which are equal within 2% and have round
+/// boundaries, so that they make few pieces.
+pub fn share(len: usize, index: usize, count: usize) -> Range<usize> {
+    let unit = 1 << (len / count / 64).max(1).ilog2();
+    let start = |index: usize| match (len as u128 * index as u128 / count as u128) as usize {
+        _ if index == count => len,
+        even => even / unit * unit,
+    };
+    start(index)..start(index + 1)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -273,7 +273,7 @@ impl HostData {
     }
 
     /// Makes `run` one on the CPU over these arrays, and checks that they fit each other.
-    pub(super) fn begin<'a>(&'a self, run: &mut Run<'a>, split: &Split) -> Result<()> {
+    pub(crate) fn begin<'a>(&'a self, run: &mut Run<'a>, split: &Split) -> Result<()> {
         run.adds = self.adds;
         run.inputs.extend(self.inputs.iter().map(Lent::view));
         run.destinations.extend(self.destinations.iter().map(Lent::view));

@@ -17,13 +17,15 @@ mod spare;
 pub use host::Lent;
 pub use host::{HostArray, HostArrayMut, HostData, HostDestination, HostInput};
 pub use partial::Partial;
+pub use cut::{Cut, share};
+pub use job::indivisible;
+pub use spare::lease;
 use partial::Sums;
 
 use crate::encoder::Encoder;
 use crate::pipeline::{Load, Mode, Program, Run, Target};
 use crate::recording::capture;
 use crate::{Device, Lease, Pool, Result, Sink, cpu};
-use cut::Cut;
 use gpu_ops_kernels::type_id;
 use job::{Erased, Job};
 use std::fmt;
@@ -49,10 +51,10 @@ use std::ops::{ControlFlow, Range};
 #[must_use = "it does nothing until `apply` is given it"]
 pub struct Split<'a> {
     /// At least one.
-    devices: &'a [Device],
+    pub(crate) devices: &'a [Device],
     pub(crate) peers: Option<&'a dyn Peers>,
-    piece_len: Option<usize>,
-    progress: Option<Box<Progress<'a>>>,
+    pub(crate) piece_len: Option<usize>,
+    pub(crate) progress: Option<Box<Progress<'a>>>,
 }
 
 type Progress<'a> = dyn FnMut(u64) -> ControlFlow<()> + 'a;
@@ -65,7 +67,8 @@ impl<'a> Split<'a> {
 
     /// Calls `progress` between pieces and at the end, on the calling thread, with the number of
     /// elements done. If it breaks, the pieces under way end and the run returns
-    /// [`Error::Stopped`](crate::Error::Stopped).
+    /// [`Error::Stopped`](crate::Error::Stopped). A simulation reports steps instead, and returns
+    /// those that it took.
     pub fn progress(self, progress: impl FnMut(u64) -> ControlFlow<()> + 'a) -> Self {
         Self { progress: Some(Box::new(progress)), ..self }
     }
@@ -77,7 +80,7 @@ impl<'a> Split<'a> {
     }
 
     /// Where the elements of `run` lie in the source, if it has `begun` and can run here.
-    fn place(&self, id: u64, run: &mut Run, begun: Result<()>) -> Result<Cut> {
+    pub(crate) fn place(&self, id: u64, run: &mut Run, begun: Result<()>) -> Result<Cut> {
         let len = run.capacity;
         let ready = begun.and_then(|()| self.check(run)).map(|()| len);
         let (first, total) = match self.peers {
@@ -98,7 +101,7 @@ impl<'a> Split<'a> {
     }
 
     /// The results of all the ranks, given this one's.
-    fn combine(&self, targets: &[Target], partial: Result<Partial>) -> Result<Partial> {
+    pub(crate) fn combine(&self, targets: &[Target], partial: Result<Partial>) -> Result<Partial> {
         match self.peers {
             Some(peers) => peers.combine(targets, partial),
             None => partial,
@@ -142,6 +145,8 @@ pub(crate) trait Peers {
     /// Given each one's elements, the index of this one's first, and the number of all. `id` names
     /// the run, and must be the same everywhere.
     fn place(&self, id: u64, len: Result<usize>) -> Result<(usize, usize)>;
+    /// The least of the numbers that they give.
+    fn least(&self, number: Result<u64>) -> Result<u64>;
     /// The results of all, given each one's.
     fn combine(&self, targets: &[Target], partial: Result<Partial>) -> Result<Partial>;
 }

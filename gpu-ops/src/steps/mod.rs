@@ -1,15 +1,18 @@
 //! Step loops, and what they observe on the way.
 
 mod body;
+mod merge;
 mod observer;
 mod pace;
 mod simulate;
+mod spread;
 mod window;
 
 pub use body::{Body, Until};
 pub use observer::{Every, Observer, Recording, Watch};
 pub use pace::Progress;
 pub use simulate::{Simulation, simulate};
+pub use spread::simulate_over;
 
 use crate::cpu::{Block, Evolved, Items, Lanes, Tile, Tiling};
 use crate::encoder::Encoder;

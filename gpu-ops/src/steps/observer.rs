@@ -4,7 +4,7 @@
 use super::Body;
 use crate::cpu::{Block, Evolved, Lanes, Tile, Tiling};
 use crate::data::{Memory, host};
-use crate::pipeline::{Dense, Description, Item, New, Role, Run, Target, Targets};
+use crate::pipeline::{Dense, Description, Item, New, Part, Role, Run, Target, Targets};
 use crate::{Context, Device, Error, Result, Sink, Stage, ToHost, gpu, try_with_capacity};
 use std::alloc::Layout;
 use std::ops::Range;
@@ -52,7 +52,7 @@ where
 
     fn records(&self, recordings: &mut std::slice::Iter<Recording>) -> Result<Self::Records> {
         let recording = recordings.next().expect("each observer has a recording");
-        recording.read(|run| self.1.core().open::<New>(run), |row| row.to_host())
+        recording.read(|run| self.1.core().open::<New>(run), ToHost::into_host)
     }
 }
 
@@ -133,34 +133,37 @@ pub struct Recording {
     pub(super) period: u64,
     /// The steps that it covers.
     pub(super) steps: Range<u64>,
-    /// The number of states.
+    /// The number of states, and that of all the pieces together.
     len: usize,
-    tracks: Vec<Track>,
+    pub(super) source_len: usize,
+    pub(super) tracks: Vec<Track>,
 }
 
-struct Track {
-    rows: Memory,
+pub(super) struct Track {
+    pub rows: Memory,
     /// The elements and the bytes of a row.
-    len: usize,
-    size: usize,
-    role: Role,
+    pub len: usize,
+    pub size: usize,
+    pub role: Role,
 }
 
 impl Recording {
     pub(super) fn new<T>(
         observer: &dyn Observer<T>,
         device: &Device,
-        len: usize,
+        (len, source_len): (usize, usize),
+        part: Part,
         steps: Range<u64>,
     ) -> Result<Self> {
         let period = observer.period();
         if period == 0 {
             return Err(Error::invalid("an observer's period must be at least one step"));
         }
-        let mut recording = Self { period, steps, len, tracks: Vec::new() };
+        let mut recording = Self { period, steps, len, source_len, tracks: Vec::new() };
         let mut sample = recording.row();
         observer.open(&mut sample)?;
-        for &Target { len, size, role, .. } in &sample.targets {
+        for target @ &Target { len, size, role, .. } in &sample.targets {
+            let size = if part.is_unfinished() { target.unfinished_size() } else { size };
             // No element is aligned to more than divides its size.
             let align = 1 << size.trailing_zeros().min(8);
             let row = Layout::from_size_align(size, align).expect("the sample has such a target");
@@ -172,8 +175,8 @@ impl Recording {
     }
 
     /// A run on the CPU, in which the sink opens the results of one observation.
-    fn row(&self) -> Run<'static> {
-        Run { capacity: self.len, ..Run::empty() }
+    pub(super) fn row(&self) -> Run<'static> {
+        Run { capacity: self.len, source_len: Some(self.source_len), ..Run::empty() }
     }
 
     /// How many observations fall within `steps`.
@@ -192,7 +195,7 @@ impl Recording {
         self.tracks.iter().map(move |track| {
             let (address, status) = (track.rows.address + before * track.size, &track.rows.status);
             let target = Target::new(address, rows * track.len, rows * track.size, status.clone());
-            Target { row_len: track.len, whole: false, ..target }
+            Target { row_len: track.len, whole: false, role: track.role, ..target }
         })
     }
 
@@ -218,7 +221,7 @@ impl Recording {
         Ok(records)
     }
 
-    fn download(&self) -> Result<Vec<Memory>> {
+    pub(super) fn download(&self) -> Result<Vec<Memory>> {
         let download = |Track { rows, size, .. }: &Track| {
             let size = self.rows(&self.steps) * size;
             let copy = Memory::new(&Device::cpu(), size, Layout::new::<u8>())?;

@@ -17,20 +17,33 @@ pub type Progress<'a> = &'a mut dyn FnMut(u64) -> ControlFlow<()>;
 /// Returns the steps that were taken.
 pub fn in_slices(
     steps: Range<u64>,
-    mut length: u64,
+    length: u64,
     progress: Progress,
+    run: impl FnMut(Range<u64>) -> Result<()>,
+) -> Result<Range<u64>> {
+    in_agreed_slices(steps, Ok(length), progress, &|length| length, run)
+}
+
+/// The same, in step with other processes. Before each slice and after the last, `agree` takes the
+/// length that this one wants, and gives the least of all. Zero ends the run.
+pub fn in_agreed_slices(
+    steps: Range<u64>,
+    length: Result<u64>,
+    progress: Progress,
+    agree: &dyn Fn(Result<u64>) -> Result<u64>,
     mut run: impl FnMut(Range<u64>) -> Result<()>,
 ) -> Result<Range<u64>> {
-    let mut now = steps.start;
-    while now < steps.end {
+    let (mut now, mut length) = (steps.start, agree(length)?);
+    while now < steps.end && length > 0 {
         let (slice, began) = (now..steps.end.min(now.saturating_add(length)), Instant::now());
         now = slice.end;
-        run(slice)?;
-        let growth = SLICE.div_duration_f64(began.elapsed()).min(MOST_GROWTH);
-        length = ((length as f64 * growth) as u64).max(1);
-        if progress(now - steps.start).is_break() {
-            break;
-        }
+        length = agree(run(slice).map(|()| {
+            let growth = SLICE.div_duration_f64(began.elapsed()).min(MOST_GROWTH);
+            match progress(now - steps.start) {
+                ControlFlow::Continue(()) => ((length as f64 * growth) as u64).max(1),
+                ControlFlow::Break(()) => 0,
+            }
+        }))?;
     }
     Ok(steps.start..now)
 }

@@ -3,10 +3,11 @@
 use super::body::Keeps;
 use super::pace::in_slices;
 use super::window::Window;
-use super::{Body, Looping, Progress, Recording, Steps};
+use super::{Body, Looping, Observer, Progress, Recording, Steps};
 use crate::encoder::Encoder;
-use crate::pipeline::{Description, Given, InPlace, Program, Role, Run, execute};
-use crate::{Element, Result, Stage};
+use crate::pipeline::{Description, Given, InPlace, Part, Program, Role, Run, execute};
+use crate::data::View;
+use crate::{Device, Element, Result, Stage};
 use std::ops::Range;
 
 /// The core of a pipeline that is one [`Steps`] over states of type `T`.
@@ -68,35 +69,69 @@ pub fn simulate<T: Element>(
 ) -> Result<(Range<u64>, Vec<Recording>)> {
     let mut all = Run::empty();
     states.begin(&mut all);
-    let (states, observers) = (all.inputs[0].resolved()?, looping.observers());
+    let (states, course) = (all.inputs[0].resolved()?, Course::new(looping, program, encode));
     let (device, len) = (&states.memory.device, states.capacity);
-    let Range { start, end } = looping.steps();
-    let steps = start..end.max(start);
-    let recordings = observers.iter().map(|it| Recording::new(&**it, device, len, steps.clone()));
-    let mut recordings = recordings.collect::<Result<Vec<_>>>()?;
-    // A kernel counts its steps in 32 bits.
-    let longest = recordings.iter().map(|it| longest_window(it, len).min(i32::MAX as u64)).min();
-
-    let launch = |steps: Range<u64>| {
-        let mut run = Run::empty();
-        run.read(&[states]);
-        run.write_in_place();
-        encode(&mut run.parameters);
-        run.parameters.replace_first_steps(&steps);
-        let window = Window { looping, observers: &observers, recordings: &recordings, steps };
-        execute::<_, T, Given>(&window, program, &mut run)
-    };
-    let kind = usize::from(device.is_gpu());
-    let first = (FIRST_WORK[kind] / len.max(FILLING[kind]) as u64).max(1);
-    let taken = in_slices(steps, first, progress, |slice| {
-        let length = longest.unwrap_or(u64::MAX);
-        for start in slice.clone().step_by(length as usize) {
-            launch(start..slice.end.min(start.saturating_add(length)))?;
-        }
-        states.memory.wait()
+    let mut recordings = course.recordings(device, len, len, Part::Whole)?;
+    let taken = in_slices(course.steps.clone(), first_slice(device, len), progress, |slice| {
+        course.take(states, Part::Whole, &recordings, &slice, &mut drop)
     })?;
     recordings.iter_mut().for_each(|recording| recording.steps = taken.clone());
     Ok((taken, recordings))
+}
+
+/// A loop, ready to take any states through any of its steps.
+pub(super) struct Course<'a, T> {
+    looping: &'a dyn Looping<T>,
+    program: &'a Program<'a>,
+    parameters: Encoder,
+    pub observers: Vec<Box<dyn Observer<T> + 'a>>,
+    pub steps: Range<u64>,
+}
+
+impl<'a, T: Element> Course<'a, T> {
+    pub fn new(looping: &'a dyn Looping<T>, program: &'a Program, encode: &dyn Fn(&mut Encoder)) -> Self {
+        let (Range { start, end }, mut parameters) = (looping.steps(), Encoder::default());
+        encode(&mut parameters);
+        Self { looping, program, parameters, observers: looping.observers(), steps: start..end.max(start) }
+    }
+
+    /// One for each observer, of `len` states among `source_len`.
+    pub fn recordings(&self, device: &Device, len: usize, source_len: usize, part: Part) -> Result<Vec<Recording>> {
+        let recording = |observer| Recording::new(observer, device, (len, source_len), part, self.steps.clone());
+        self.observers.iter().map(|observer| recording(&**observer)).collect()
+    }
+
+    /// Takes `states` through `slice`, and waits. It tells `launched` the steps of each launch.
+    pub fn take(
+        &self,
+        states: View,
+        part: Part,
+        recordings: &[Recording],
+        slice: &Range<u64>,
+        launched: &mut dyn FnMut(Range<u64>),
+    ) -> Result<()> {
+        // A kernel counts its steps in 32 bits.
+        let longest = recordings.iter().map(|it| longest_window(it, states.capacity).min(i32::MAX as u64));
+        let length = longest.min().unwrap_or(u64::MAX);
+        for start in slice.clone().step_by(length as usize) {
+            let steps = start..slice.end.min(start.saturating_add(length));
+            let mut run = Run::empty();
+            run.read(&[states]);
+            run.write_in_place();
+            (run.parameters, run.part) = (self.parameters.clone(), part);
+            run.parameters.replace_first_steps(&steps);
+            launched(steps.clone());
+            let window = Window { looping: self.looping, observers: &self.observers, recordings, steps };
+            execute::<_, T, Given>(&window, self.program, &mut run)?;
+        }
+        states.memory.wait()
+    }
+}
+
+/// The steps in the first slice, for `len` states.
+pub(super) fn first_slice(device: &Device, len: usize) -> u64 {
+    let kind = usize::from(device.is_gpu());
+    (FIRST_WORK[kind] / len.max(FILLING[kind]) as u64).max(1)
 }
 
 /// The most steps that one launch should take, for this observer's sake.

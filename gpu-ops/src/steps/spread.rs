@@ -1,0 +1,156 @@
+//! A simulation whose states are on the host: each device keeps its share from first step to last.
+
+use super::pace::in_agreed_slices;
+use super::simulate::{Course, first_slice};
+use super::Recording;
+use crate::data::{Memory, View, host};
+use crate::encoder::Encoder;
+use crate::pipeline::{Part, Program, Run};
+use crate::split::{Cut, HostData, Partial, indivisible, lease, share};
+use crate::{Device, Element, Error, Result, Split};
+use gpu_ops_kernels::type_id;
+use std::alloc::Layout;
+use std::ops::{ControlFlow, Range};
+
+/// A share that is no node of the reduction tree has some short pieces, which fill a GPU only together.
+const QUEUES_PER_GPU: usize = 8;
+
+/// Some states on a device, and what has been seen of them.
+struct Piece {
+    /// Their positions in the host's array.
+    own: Range<usize>,
+    part: Part,
+    memory: Memory,
+    recordings: Vec<Recording>,
+    /// The steps of each launch so far.
+    windows: Vec<Range<u64>>,
+}
+
+/// As [`simulate`](super::simulate), for the one array of `data`. The recordings are on the CPU, or
+/// on the one device that did it all.
+pub fn simulate_over<T: Element>(
+    looping: &dyn super::Looping<T>,
+    program: &Program,
+    encode: &dyn Fn(&mut Encoder),
+    split: &mut Split,
+    data: &HostData,
+) -> Result<(Range<u64>, Vec<Recording>)> {
+    let (course, mut run) = (Course::new(looping, program, encode), Run::empty());
+    encode(&mut run.parameters);
+    let periods = course.observers.iter().map(|observer| observer.period());
+    let id: Vec<_> = [program.id, course.steps.start, course.steps.end].into_iter().chain(periods).collect();
+    let begun = data.begin(&mut run, split);
+    let cut = split.place(type_id("", &id), &mut run, begun)?;
+    let (states, first, total) = (run.inputs[0], cut.rest.start, cut.total);
+
+    // Every rank must reach each exchange, so a failure here travels with the first.
+    let (mut leases, mut lanes, mut merged) = (Vec::new(), Vec::<Vec<Piece>>::new(), None);
+    let mut prepare = || {
+        let is_alone = split.peers.is_none() && split.devices.len() == 1 && split.piece_len.is_none();
+        if !is_alone {
+            let recordings = course.recordings(&Device::cpu(), states.capacity, total, Part::Whole)?;
+            let mut observers = recordings.iter().zip(&course.observers);
+            if observers.try_fold(true, |all, (it, observer)| Ok(all && it.is_divisible(&**observer)?))? {
+                merged = Some(recordings);
+            } else if split.peers.is_some() {
+                return Err(indivisible(program));
+            }
+        }
+        let piece = |queue: &Device, own: Range<usize>, part| {
+            let memory = place(states, &own, queue, Layout::new::<T>())?;
+            let recordings = course.recordings(queue, own.len(), total, part)?;
+            Ok(Piece { own, part, memory, recordings, windows: Vec::new() })
+        };
+        if merged.is_none() {
+            lanes.push(vec![piece(&split.devices[0], 0..states.capacity, Part::Whole)?]);
+            return Ok(());
+        }
+        for (device, pieces) in split.devices.iter().zip(shares(&cut, split)) {
+            let pieces = Vec::from_iter(pieces);
+            let queues = if device.is_gpu() { QUEUES_PER_GPU } else { 1 };
+            for pieces in pieces.chunks(pieces.len().div_ceil(queues).max(1)) {
+                let queue = leases.push_mut(lease(device)?);
+                let place = |it: &Range<usize>| {
+                    piece(queue, it.start - first..it.end - first, Part::Piece { first: it.start })
+                };
+                lanes.push(pieces.iter().map(place).collect::<Result<_>>()?);
+            }
+        }
+        Ok(())
+    };
+    let each = states.capacity / split.devices.len();
+    let length = prepare().map(|()| split.devices.iter().map(|it| first_slice(it, each)).min().unwrap_or(1));
+
+    let peers = split.peers;
+    let agree = |length| match peers {
+        Some(peers) => peers.least(length),
+        None => length,
+    };
+    let mut progress = |done| split.progress.as_mut().map_or(ControlFlow::Continue(()), |tell| tell(done));
+    let taken = in_agreed_slices(course.steps.clone(), length, &mut progress, &agree, |slice| {
+        on_each(&mut lanes, &|Piece { own, part, memory, recordings, windows }| {
+            let states = View::new(memory, size_of::<T>(), own.len(), None);
+            course.take(states, *part, recordings, &slice, &mut |window| windows.push(window))
+        })
+    })?;
+
+    let mut pieces: Vec<_> = lanes.into_iter().flatten().collect();
+    let all = pieces.iter_mut().flat_map(|piece| &mut piece.recordings).chain(merged.iter_mut().flatten());
+    all.for_each(|recording| recording.steps = taken.clone());
+    let downloaded = pieces.iter().try_for_each(|piece| piece.download(states));
+    agree(downloaded.map(|()| 1))?;
+    let Some(merged) = merged else { return Ok((taken, pieces.swap_remove(0).recordings)) };
+    for (number, (whole, observer)) in merged.iter().zip(&course.observers).enumerate() {
+        let targets: Vec<_> = whole.targets(&taken).collect();
+        let partial = pieces.iter().try_fold(Partial::none(&targets), |mut sum, piece| {
+            let recording = &piece.recordings[number];
+            sum.add(&targets, recording.give_up(whole, piece.own.start, first, &piece.windows)?);
+            Ok(sum)
+        });
+        whole.finish(&**observer, &split.combine(&targets, partial)?)?;
+    }
+    Ok((taken, merged))
+}
+
+/// The pieces of each device: an equal share.
+fn shares(cut: &Cut, split: &Split) -> impl Iterator<Item = Cut> {
+    let (cut, count) = (cut.clone(), split.devices.len());
+    let longest = split.piece_len.map_or(cut.longest, |len| 1 << len.ilog2());
+    (0..count).map(move |device| {
+        let (first, own) = (cut.rest.start, share(cut.rest.len(), device, count));
+        Cut { rest: first + own.start..first + own.end, longest, ..cut }
+    })
+}
+
+/// Puts part of the host's `states` on a queue. The CPU has them already.
+fn place(states: View, own: &Range<usize>, queue: &Device, element: Layout) -> Result<Memory> {
+    let (address, size) = (states.address + own.start * element.size(), own.len() * element.size());
+    if !queue.is_gpu() {
+        let layout = Layout::from_size_align(size, element.align()).expect("it is part of a slice");
+        // SAFETY: the states are borrowed exclusively until the simulation ends.
+        return Ok(unsafe { Memory::on_host(address, layout, ()) });
+    }
+    let memory = Memory::new(queue, own.len(), element)?;
+    // SAFETY: the memory is new, and as long as that part of the states.
+    unsafe { memory.write(memory.address, size, true, host(address)) }.map(|()| memory)
+}
+
+impl Piece {
+    fn download(&self, states: View) -> Result<()> {
+        let (memory, own) = (&self.memory, states.address + self.own.start * states.element_size);
+        // SAFETY: they go back to where they came from, which is borrowed exclusively.
+        if memory.device.is_gpu() { unsafe { memory.read(memory.address, memory.size(), host(own)) } } else { Ok(()) }
+    }
+}
+
+/// Calls `work` on every piece, with a thread for each lane, and returns the lowest fault.
+fn on_each(lanes: &mut [Vec<Piece>], work: &(dyn Fn(&mut Piece) -> Result<()> + Sync)) -> Result<()> {
+    let Some((first, others)) = lanes.split_first_mut() else { return Ok(()) };
+    let work = |lane: &mut Vec<Piece>| lane.iter_mut().try_for_each(work);
+    std::thread::scope(|scope| {
+        let others: Vec<_> = others.iter_mut().map(|lane| scope.spawn(move || work(lane))).collect();
+        let own = work(first);
+        let others = others.into_iter().map(|lane| lane.join().unwrap_or_else(|it| std::panic::resume_unwind(it)));
+        others.chain([own]).filter_map(Result::err).reduce(Error::or_lower).map_or(Ok(()), Err)
+    })
+}
