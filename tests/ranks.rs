@@ -6,7 +6,9 @@
 mod walk;
 
 use gpu_ops::prelude::*;
-use gpu_ops::stages::{ArgMin, Filter, Histogram, Indices, Moments, Plus, Scan, ScatterAdd, Store, Total};
+use gpu_ops::stages::{
+    ArgMin, Filter, Histogram, Indices, Moments, Plus, Scan, ScatterAdd, Store, Total,
+};
 use gpu_ops::{Error, Ranks, Split};
 use gpu_ops_suite::Outcome;
 use std::ops::ControlFlow;
@@ -22,7 +24,14 @@ fn on_ranks(counts: &[usize], failure: Option<&str>, work: fn(&Ranks) -> Outcome
     }
     for &count in counts {
         let mut mpirun = Command::new("mpirun");
-        mpirun.args(["--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "--timeout", "240"]);
+        mpirun.args([
+            "--allow-run-as-root",
+            "--oversubscribe",
+            "--bind-to",
+            "none",
+            "--timeout",
+            "240",
+        ]);
         for (name, value) in [
             ("plm", "isolated"),
             ("pml", "ob1"),
@@ -34,8 +43,10 @@ fn on_ranks(counts: &[usize], failure: Option<&str>, work: fn(&Ranks) -> Outcome
             mpirun.args(["--mca", name, value]);
         }
         mpirun.args(["-n", &count.to_string()]).arg(std::env::current_exe()?).env(IS_RANK, "1");
-        let job = mpirun.args(["--exact", "--nocapture"]).args(std::thread::current().name()).output()?;
-        let (printed, errors) = (String::from_utf8_lossy(&job.stdout), String::from_utf8_lossy(&job.stderr));
+        let job =
+            mpirun.args(["--exact", "--nocapture"]).args(std::thread::current().name()).output()?;
+        let (printed, errors) =
+            (String::from_utf8_lossy(&job.stdout), String::from_utf8_lossy(&job.stderr));
         let as_expected = match failure {
             None => job.status.success() && printed.matches("1 passed").count() == count,
             Some(failure) => job.status.code() == Some(1) && errors.contains(failure),
@@ -112,7 +123,10 @@ fn every_rank_hears_of_an_error() -> Outcome {
         let Err(Error::Fault(fault)) = shares.apply(ranks, &[1, 2, u32::from(rank == 0)]) else {
             panic!("every rank but the first divides by zero")
         };
-        assert_eq!((&*fault.message, &*fault.operator, fault.index), ("attempt to divide by zero", "share", 5));
+        assert_eq!(
+            (&*fault.message, &*fault.operator, fault.index),
+            ("attempt to divide by zero", "share", 5)
+        );
 
         let mismatch = Error::LengthMismatch { expected: 2, found: 1 };
         let heard = Error::Rank { rank: 1, reason: mismatch.to_string() };
@@ -121,7 +135,8 @@ fn every_rank_hears_of_an_error() -> Outcome {
 
         let scan = pipeline![Share, Scan(Plus)].apply(ranks, &[1]).unwrap_err();
         assert!(scan.to_string().contains("cannot be split among ranks"), "{scan}");
-        let unlike = pipeline![Histogram::new(0.0_f32..1.0, rank + 1)?].apply(ranks, &[0.5]).unwrap_err();
+        let unlike =
+            pipeline![Histogram::new(0.0_f32..1.0, rank + 1)?].apply(ranks, &[0.5]).unwrap_err();
         assert!(unlike.to_string().contains("not making the same call"), "{unlike}");
 
         assert_eq!(shares.apply(ranks, &[2])?, 60 * ranks.count() as u32);

@@ -2,15 +2,26 @@
 
 use crate::operators::*;
 use crate::{Bench, N, Workload, inputs, timing};
+use gpu_ops::portable::{exp, sin};
 use gpu_ops::prelude::*;
 use gpu_ops::{Pinned, Result};
 
-pub const WORKLOADS: &[Workload] = &[
-    ("host", ordinary),
-    ("host-pinned", pinned),
-    ("host-small*1000", small),
-    ("host-or-cpu", |bench| [12, 16, 20, 26].into_iter().try_for_each(|bits| choice(bench, bits))),
-];
+macro_rules! workloads {
+    ($($bits:literal)*) => {
+        &[
+            ("host", ordinary),
+            ("host-pinned", pinned),
+            ("host-small*1000", small),
+            $(
+                (concat!("host-2^", $bits, "-chain"), |bench| both(bench, 1 << $bits, CHAIN, chained)),
+                (concat!("host-2^", $bits, "-wave"), |bench| both(bench, 1 << $bits, WAVE, wave)),
+                (concat!("host-2^", $bits, "-loop"), |bench| both(bench, 1 << $bits, ORBIT, orbit)),
+            )*
+        ]
+    };
+}
+
+pub const WORKLOADS: &[Workload] = workloads!(12 16 20 26);
 
 fn check(input: &[f32], output: &[f32], expected: fn(f32) -> f32) {
     assert!(input.iter().zip(output).all(|(&x, &y)| expected(x) == y));
@@ -33,44 +44,37 @@ fn pinned(bench: &Bench) -> Result<()> {
 
 fn small(bench: &Bench) -> Result<()> {
     let (input, mut output) = (Vec::from_iter(inputs().take(4096)), vec![0.0; 4096]);
-    bench.time(|| (0..1000).try_for_each(|_| chain().apply_into(&bench.device, &input, &mut output)))?;
+    bench.time(|| {
+        (0..1000).try_for_each(|_| chain().apply_into(&bench.device, &input, &mut output))
+    })?;
     check(&input, &output, chained);
     Ok(())
 }
 
-/// The arithmetic of `rounds` multiplies and adds.
-#[gpu_operator]
-fn iterate(x: f32, #[param] rounds: u32) -> f32 {
-    let mut y = x;
-    for _ in 0..rounds {
-        y = y * 0.5 + x;
-    }
-    y
-}
-
 #[gpu_operator]
 fn wave(x: f32) -> f32 {
-    gpu_ops::portable::sin(gpu_ops::portable::exp(x))
+    sin(exp(x))
 }
 
-/// Times both back ends on operators of three costs, to show which suits host data of `2^bits` floats.
-fn choice(bench: &Bench, bits: u32) -> Result<()> {
-    let len = 1 << bits;
+/// A hundred steps of the logistic map.
+#[gpu_operator]
+fn orbit(x: f32) -> f32 {
+    (0..100).fold(x.abs(), |y, _| 3.7 * y * (1.0 - y))
+}
+
+type Apply = fn(&Device, &[f32], &mut [f32]) -> Result<()>;
+
+const CHAIN: Apply = |device, input, output| chain().apply_into(device, input, output);
+const WAVE: Apply = |device, input, output| pipeline![Wave].apply_into(device, input, output);
+const ORBIT: Apply = |device, input, output| pipeline![Orbit].apply_into(device, input, output);
+
+/// Times a GPU, and as its peer our own CPU back end, to show which suits such data on the host.
+fn both(bench: &Bench, len: usize, apply: Apply, expected: fn(f32) -> f32) -> Result<()> {
     let (input, mut output) = (Vec::from_iter(inputs().take(len)), vec![0.0; len]);
-    macro_rules! compare {
-        ($($cost:literal: $pipeline:expr, $expected:expr;)*) => {$(
-            for (who, device) in [("gpu-ops", &bench.device), ("cpu", &Device::cpu())] {
-                output.fill(f32::NAN);
-                let row = format!("{}-2^{bits}-{}", bench.name, $cost);
-                timing::time(&row, who, || $pipeline.apply_into(device, &input, &mut output))?;
-                check(&input[..4096], &output, $expected);
-            }
-        )*};
-    }
-    compare! {
-        "chain": chain(), chained;
-        "wave": pipeline![Wave], wave;
-        "loop": pipeline![Iterate { rounds: 100 }], |x| iterate(x, 100);
+    for (who, device) in [("gpu-ops", &bench.device), ("cpu", &Device::cpu())] {
+        output.fill(f32::NAN);
+        timing::time(bench.name, who, || apply(device, &input, &mut output))?;
+        check(&input[..4096], &output, expected);
     }
     Ok(())
 }

@@ -75,7 +75,9 @@ fn a_fault_ends_a_simulation(device: &Device) -> Outcome {
     let pool = Pool::with_repeats(&[device.clone(), device.clone(), device.clone()])?;
     let divide = pipeline![Steps(0..1, [|x: u32| 12 / x, Every(1, Total)])];
     let mut states: Vec<_> = (0..900).map(|i| u32::from(i != 450 && i != 800)).collect();
-    let Err(Error::Fault(fault)) = divide.simulate_over(&pool, &mut states) else { panic!("it divides by zero") };
+    let Err(Error::Fault(fault)) = divide.simulate_over(&pool, &mut states) else {
+        panic!("it divides by zero")
+    };
     assert_eq!(fault.index, 450);
     Ok(())
 }

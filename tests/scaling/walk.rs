@@ -2,7 +2,9 @@
 
 use gpu_ops::prelude::*;
 use gpu_ops::random::Rng;
-use gpu_ops::stages::{ArgMax, Every, Histogram, Moments, Pick, ScatterAdd, Steps, Store, Total, Until};
+use gpu_ops::stages::{
+    ArgMax, Every, Histogram, Moments, Pick, ScatterAdd, Steps, Store, Total, Until,
+};
 use gpu_ops::{Result, Split};
 use std::ops::Range;
 
@@ -22,22 +24,26 @@ pub fn walk(
     steps: Range<u64>,
 ) -> Result<(Range<u64>, Seen)> {
     let pick = Pick::new((0..total as u64).rev().step_by(total / 5 + 1))?;
-    let walk = pipeline![Steps(steps, [
-        Until(|x: f32| x.abs() > 9.0),
-        Wander { seed: 3 },
-        (
-            Every(1, (Total, ArgMax, Moments)),
-            Every(3, Histogram::new(-4.0_f32..4.0, 6)?),
-            Every(2, [|x: f32, #[index] i: u64| (i % 3, x), ScatterAdd { len: 3 }]),
-            Every(5, pick as Pick),
-            Every(7, Store),
-        ),
-    ])];
+    let walk = pipeline![Steps(
+        steps,
+        [
+            Until(|x: f32| x.abs() > 9.0),
+            Wander { seed: 3 },
+            (
+                Every(1, (Total, ArgMax, Moments)),
+                Every(3, Histogram::new(-4.0_f32..4.0, 6)?),
+                Every(2, [|x: f32, #[index] i: u64| (i % 3, x), ScatterAdd { len: 3 }]),
+                Every(5, pick as Pick),
+                Every(7, Store),
+            ),
+        ]
+    )];
     let (taken, (totals, counts, sums, paths, snapshots)) = match on {
         Ok(split) => walk.simulate_over(split, states)?,
         Err(device) => {
             let mut buffer = device.upload(states)?;
-            let outcome = walk.simulate_with(&mut buffer, |_| std::ops::ControlFlow::Continue(()))?;
+            let outcome =
+                walk.simulate_with(&mut buffer, |_| std::ops::ControlFlow::Continue(()))?;
             buffer.copy_to(states)?;
             outcome
         }

@@ -71,7 +71,8 @@ impl Tiling {
 
     /// Whether the stages that have been prepared for merging, and their targets, can work in pieces.
     pub(crate) fn is_divisible(&self, targets: &[Target]) -> bool {
-        !self.indivisible.load(Relaxed) && targets.iter().all(|target| !matches!(target.role, Role::Whole))
+        !self.indivisible.load(Relaxed)
+            && targets.iter().all(|target| !matches!(target.role, Role::Whole))
     }
 
     /// All the elements, for finishing the results.

@@ -5,8 +5,8 @@ use super::{DynPipeline, Results};
 use crate::pipeline::{Given, Item, Load, Mode, New};
 use crate::split::{self, HostArrayMut, HostData, HostDestination, HostInput};
 use crate::steps::simulate_over;
-use std::ops::Range;
 use crate::{Buffer, Element, Result, Split};
+use std::ops::Range;
 
 impl<In: Load + Item + 'static> DynPipeline<In> {
     /// As [`Pipeline::apply`](crate::Pipeline::apply). It returns the first sink's buffer, which
@@ -67,7 +67,9 @@ impl<In: Element> DynPipeline<In> {
     ) -> Result<(Range<u64>, Vec<Vec<Results>>)> {
         let (looping, encode) = (self.only_loop()?, |out: &mut _| self.chain.encode(out));
         let (taken, recordings) = HostData::in_place(states, |data| {
-            self.with_program(|program| simulate_over(looping, program, &encode, &mut on.into(), data))
+            self.with_program(|program| {
+                simulate_over(looping, program, &encode, &mut on.into(), data)
+            })
         })?;
         Ok((taken, looping.records(&recordings)?))
     }

@@ -13,14 +13,14 @@ mod partial;
 mod route;
 mod spare;
 
+pub use cut::{Cut, share};
 #[cfg(feature = "ndarray")]
 pub use host::Lent;
 pub use host::{HostArray, HostArrayMut, HostData, HostDestination, HostInput};
-pub use partial::Partial;
-pub use cut::{Cut, share};
 pub use job::indivisible;
-pub use spare::lease;
+pub use partial::Partial;
 use partial::Sums;
+pub use spare::lease;
 
 use crate::encoder::Encoder;
 use crate::pipeline::{Load, Mode, Program, Run, Target};

@@ -24,28 +24,36 @@ impl Recording {
 
     /// Downloads the recording of a piece, which begins `offset` after the source index `first` and
     /// was launched in these `windows`. Its stored elements go straight into `whole`.
-    pub(super) fn give_up(&self, whole: &Self, offset: usize, first: usize, windows: &[Range<u64>]) -> Result<Partial> {
+    pub(super) fn give_up(
+        &self,
+        whole: &Self,
+        offset: usize,
+        first: usize,
+        windows: &[Range<u64>],
+    ) -> Result<Partial> {
         let (copies, rows) = (self.download()?, self.rows(&self.steps));
-        let parts = self.tracks.iter().zip(&copies).zip(&whole.tracks).map(|((track, copy), all)| {
-            if let Role::Column { element_size, .. } = track.role {
-                for row in 0..rows {
-                    let to = host::<u8>(all.rows.address + row * all.size + offset * element_size);
-                    // SAFETY: `whole` is on the CPU, and each of its rows has the piece's elements there.
-                    unsafe { to.copy_from(host(copy.address + row * track.size), track.size) };
+        let parts =
+            self.tracks.iter().zip(&copies).zip(&whole.tracks).map(|((track, copy), all)| {
+                if let Role::Column { element_size, .. } = track.role {
+                    for row in 0..rows {
+                        let to =
+                            host::<u8>(all.rows.address + row * all.size + offset * element_size);
+                        // SAFETY: `whole` is on the CPU, and each of its rows has the piece's elements there.
+                        unsafe { to.copy_from(host(copy.address + row * track.size), track.size) };
+                    }
+                    return Vec::new();
                 }
-                return Vec::new();
-            }
-            // SAFETY: the rows began as zeros, and unfinished results leave no byte undefined.
-            let bytes = unsafe { std::slice::from_raw_parts(host(copy.address), copy.size()) };
-            match track.role {
-                Role::Total { .. } => [&(first + offset).to_le_bytes(), bytes].concat(),
-                Role::Bins { word, .. } if track.rows.device.is_gpu() => {
-                    let launches = windows.iter().map(|window| self.rows(window));
-                    row_by_row(bytes, launches, track.size, word * track.len)
+                // SAFETY: the rows began as zeros, and unfinished results leave no byte undefined.
+                let bytes = unsafe { std::slice::from_raw_parts(host(copy.address), copy.size()) };
+                match track.role {
+                    Role::Total { .. } => [&(first + offset).to_le_bytes(), bytes].concat(),
+                    Role::Bins { word, .. } if track.rows.device.is_gpu() => {
+                        let launches = windows.iter().map(|window| self.rows(window));
+                        row_by_row(bytes, launches, track.size, word * track.len)
+                    }
+                    _ => bytes.to_vec(),
                 }
-                _ => bytes.to_vec(),
-            }
-        });
+            });
         Ok(Partial(parts.collect()))
     }
 
@@ -60,7 +68,11 @@ impl Recording {
                 let earlier = (!bytes.is_empty()).then(|| match target.role {
                     Role::Total { .. } => {
                         let records = bytes.chunks(index + rows * size);
-                        records.flat_map(|it| [&it[..index], &it[index + row * size..][..size]]).flatten().copied().collect()
+                        records
+                            .flat_map(|it| [&it[..index], &it[index + row * size..][..size]])
+                            .flatten()
+                            .copied()
+                            .collect()
                     }
                     _ => bytes[row * size..][..size].to_vec(),
                 });
@@ -77,7 +89,12 @@ impl Recording {
 
 /// A launch on a GPU takes the bins of all its rows for one set, so a row's words lie apart, in
 /// runs of `run` bytes. This brings them together.
-fn row_by_row(bytes: &[u8], launches: impl Iterator<Item = usize>, row_size: usize, run: usize) -> Vec<u8> {
+fn row_by_row(
+    bytes: &[u8],
+    launches: impl Iterator<Item = usize>,
+    row_size: usize,
+    run: usize,
+) -> Vec<u8> {
     let mut sorted = Vec::with_capacity(bytes.len());
     for rows in launches.filter(|_| run > 0) {
         let launch = &bytes[sorted.len()..][..rows * row_size];

@@ -4,9 +4,9 @@ use super::body::Keeps;
 use super::pace::in_slices;
 use super::window::Window;
 use super::{Body, Looping, Observer, Progress, Recording, Steps};
+use crate::data::View;
 use crate::encoder::Encoder;
 use crate::pipeline::{Description, Given, InPlace, Part, Program, Role, Run, execute};
-use crate::data::View;
 use crate::{Device, Element, Result, Stage};
 use std::ops::Range;
 
@@ -89,15 +89,33 @@ pub(super) struct Course<'a, T> {
 }
 
 impl<'a, T: Element> Course<'a, T> {
-    pub fn new(looping: &'a dyn Looping<T>, program: &'a Program, encode: &dyn Fn(&mut Encoder)) -> Self {
+    pub fn new(
+        looping: &'a dyn Looping<T>,
+        program: &'a Program,
+        encode: &dyn Fn(&mut Encoder),
+    ) -> Self {
         let (Range { start, end }, mut parameters) = (looping.steps(), Encoder::default());
         encode(&mut parameters);
-        Self { looping, program, parameters, observers: looping.observers(), steps: start..end.max(start) }
+        Self {
+            looping,
+            program,
+            parameters,
+            observers: looping.observers(),
+            steps: start..end.max(start),
+        }
     }
 
     /// One for each observer, of `len` states among `source_len`.
-    pub fn recordings(&self, device: &Device, len: usize, source_len: usize, part: Part) -> Result<Vec<Recording>> {
-        let recording = |observer| Recording::new(observer, device, (len, source_len), part, self.steps.clone());
+    pub fn recordings(
+        &self,
+        device: &Device,
+        len: usize,
+        source_len: usize,
+        part: Part,
+    ) -> Result<Vec<Recording>> {
+        let recording = |observer| {
+            Recording::new(observer, device, (len, source_len), part, self.steps.clone())
+        };
         self.observers.iter().map(|observer| recording(&**observer)).collect()
     }
 
@@ -111,7 +129,8 @@ impl<'a, T: Element> Course<'a, T> {
         launched: &mut dyn FnMut(Range<u64>),
     ) -> Result<()> {
         // A kernel counts its steps in 32 bits.
-        let longest = recordings.iter().map(|it| longest_window(it, states.capacity).min(i32::MAX as u64));
+        let longest =
+            recordings.iter().map(|it| longest_window(it, states.capacity).min(i32::MAX as u64));
         let length = longest.min().unwrap_or(u64::MAX);
         for start in slice.clone().step_by(length as usize) {
             let steps = start..slice.end.min(start.saturating_add(length));
@@ -121,7 +140,8 @@ impl<'a, T: Element> Course<'a, T> {
             (run.parameters, run.part) = (self.parameters.clone(), part);
             run.parameters.replace_first_steps(&steps);
             launched(steps.clone());
-            let window = Window { looping: self.looping, observers: &self.observers, recordings, steps };
+            let window =
+                Window { looping: self.looping, observers: &self.observers, recordings, steps };
             execute::<_, T, Given>(&window, self.program, &mut run)?;
         }
         states.memory.wait()

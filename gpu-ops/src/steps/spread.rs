@@ -1,8 +1,8 @@
 //! A simulation whose states are on the host: each device keeps its share from first step to last.
 
+use super::Recording;
 use super::pace::in_agreed_slices;
 use super::simulate::{Course, first_slice};
-use super::Recording;
 use crate::data::{Memory, View, host};
 use crate::encoder::Encoder;
 use crate::pipeline::{Part, Program, Run};
@@ -38,7 +38,8 @@ pub fn simulate_over<T: Element>(
     let (course, mut run) = (Course::new(looping, program, encode), Run::empty());
     encode(&mut run.parameters);
     let periods = course.observers.iter().map(|observer| observer.period());
-    let id: Vec<_> = [program.id, course.steps.start, course.steps.end].into_iter().chain(periods).collect();
+    let id: Vec<_> =
+        [program.id, course.steps.start, course.steps.end].into_iter().chain(periods).collect();
     let begun = data.begin(&mut run, split);
     let cut = split.place(type_id("", &id), &mut run, begun)?;
     let (states, first, total) = (run.inputs[0], cut.rest.start, cut.total);
@@ -46,11 +47,15 @@ pub fn simulate_over<T: Element>(
     // Every rank must reach each exchange, so a failure here travels with the first.
     let (mut leases, mut lanes, mut merged) = (Vec::new(), Vec::<Vec<Piece>>::new(), None);
     let mut prepare = || {
-        let is_alone = split.peers.is_none() && split.devices.len() == 1 && split.piece_len.is_none();
+        let is_alone =
+            split.peers.is_none() && split.devices.len() == 1 && split.piece_len.is_none();
         if !is_alone {
-            let recordings = course.recordings(&Device::cpu(), states.capacity, total, Part::Whole)?;
+            let recordings =
+                course.recordings(&Device::cpu(), states.capacity, total, Part::Whole)?;
             let mut observers = recordings.iter().zip(&course.observers);
-            if observers.try_fold(true, |all, (it, observer)| Ok(all && it.is_divisible(&**observer)?))? {
+            if observers
+                .try_fold(true, |all, (it, observer)| Ok(all && it.is_divisible(&**observer)?))?
+            {
                 merged = Some(recordings);
             } else if split.peers.is_some() {
                 return Err(indivisible(program));
@@ -79,14 +84,16 @@ pub fn simulate_over<T: Element>(
         Ok(())
     };
     let each = states.capacity / split.devices.len();
-    let length = prepare().map(|()| split.devices.iter().map(|it| first_slice(it, each)).min().unwrap_or(1));
+    let length =
+        prepare().map(|()| split.devices.iter().map(|it| first_slice(it, each)).min().unwrap_or(1));
 
     let peers = split.peers;
     let agree = |length| match peers {
         Some(peers) => peers.least(length),
         None => length,
     };
-    let mut progress = |done| split.progress.as_mut().map_or(ControlFlow::Continue(()), |tell| tell(done));
+    let mut progress =
+        |done| split.progress.as_mut().map_or(ControlFlow::Continue(()), |tell| tell(done));
     let taken = in_agreed_slices(course.steps.clone(), length, &mut progress, &agree, |slice| {
         on_each(&mut lanes, &|Piece { own, part, memory, recordings, windows }| {
             let states = View::new(memory, size_of::<T>(), own.len(), None);
@@ -95,7 +102,10 @@ pub fn simulate_over<T: Element>(
     })?;
 
     let mut pieces: Vec<_> = lanes.into_iter().flatten().collect();
-    let all = pieces.iter_mut().flat_map(|piece| &mut piece.recordings).chain(merged.iter_mut().flatten());
+    let all = pieces
+        .iter_mut()
+        .flat_map(|piece| &mut piece.recordings)
+        .chain(merged.iter_mut().flatten());
     all.for_each(|recording| recording.steps = taken.clone());
     let downloaded = pieces.iter().try_for_each(|piece| piece.download(states));
     agree(downloaded.map(|()| 1))?;
@@ -139,18 +149,28 @@ impl Piece {
     fn download(&self, states: View) -> Result<()> {
         let (memory, own) = (&self.memory, states.address + self.own.start * states.element_size);
         // SAFETY: they go back to where they came from, which is borrowed exclusively.
-        if memory.device.is_gpu() { unsafe { memory.read(memory.address, memory.size(), host(own)) } } else { Ok(()) }
+        if memory.device.is_gpu() {
+            unsafe { memory.read(memory.address, memory.size(), host(own)) }
+        } else {
+            Ok(())
+        }
     }
 }
 
 /// Calls `work` on every piece, with a thread for each lane, and returns the lowest fault.
-fn on_each(lanes: &mut [Vec<Piece>], work: &(dyn Fn(&mut Piece) -> Result<()> + Sync)) -> Result<()> {
+fn on_each(
+    lanes: &mut [Vec<Piece>],
+    work: &(dyn Fn(&mut Piece) -> Result<()> + Sync),
+) -> Result<()> {
     let Some((first, others)) = lanes.split_first_mut() else { return Ok(()) };
     let work = |lane: &mut Vec<Piece>| lane.iter_mut().try_for_each(work);
     std::thread::scope(|scope| {
-        let others: Vec<_> = others.iter_mut().map(|lane| scope.spawn(move || work(lane))).collect();
+        let others: Vec<_> =
+            others.iter_mut().map(|lane| scope.spawn(move || work(lane))).collect();
         let own = work(first);
-        let others = others.into_iter().map(|lane| lane.join().unwrap_or_else(|it| std::panic::resume_unwind(it)));
+        let others = others
+            .into_iter()
+            .map(|lane| lane.join().unwrap_or_else(|it| std::panic::resume_unwind(it)));
         others.chain([own]).filter_map(Result::err).reduce(Error::or_lower).map_or(Ok(()), Err)
     })
 }
