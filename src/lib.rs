@@ -23,4 +23,6 @@ mod manual {
     mod pipelines {}
     #[doc = include_str!("../docs/runtime-pipelines.md")]
     mod runtime_pipelines {}
+    #[doc = include_str!("../docs/simulations.md")]
+    mod simulations {}
 }

@@ -121,9 +121,10 @@ fn trap(bench: &Bench) -> Result<()> {
 fn trap_and_energy(bench: &Bench) -> Result<()> {
     let trap =
         DynSteps::new(0..STEPS).fuse(&subsystems()).every(1, compose(Energy, Total)).build()?;
-    let (last, seen) = timed(bench.name, &bench.device, IONS, |ions| trap.simulate(ions))?;
+    let energies = |ions: &mut Buffer<Ion>| trap.simulate(ions)?[0].get::<Scalar<f32>>(0);
+    let (last, seen) = timed(bench.name, &bench.device, IONS, energies)?;
     let expected = last.into_iter().map(|ion| f64::from(energy(ion))).sum();
-    check_near(seen[0][STEPS as usize - 1].get::<Scalar<f32>>(0)?.get()?, expected);
+    check_near(seen[STEPS as usize - 1], expected);
     Ok(())
 }
 

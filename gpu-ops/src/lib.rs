@@ -73,7 +73,7 @@ pub mod vector;
 
 pub use data::{Buffer, Pinned, Scalar, Slice, SliceMut};
 pub use device::{Device, MemoryInfo};
-pub use dynamic::{DynPipeline, DynSteps, MAX_DYN_STAGES, Results};
+pub use dynamic::{DynPipeline, DynSteps, MAX_DYN_STAGES, Observations, Results};
 pub use error::{Error, Fault, Result};
 /// **As an item** it lists types, and defines a type that is itself a [`Stage`]. The type has `new`,
 /// `stages` and `stages_mut`. Its type parameters are [`Float`] unless they have bounds.

@@ -87,8 +87,7 @@ fn run_time_loops_are_spread(device: &Device) -> Outcome {
     let mut states = [2.0_f32, 3.0, 1.0];
     let squares = DynSteps::new(0..2).then(Square).every(1, Total).build()?;
     let (_, records) = squares.simulate_over(&pool, &mut states)?;
-    let totals = records[0].iter().map(|row| row.get::<Scalar<f32>>(0)?.get());
-    assert_eq!(totals.collect::<Result<Vec<_>, _>>()?, [14.0, 98.0]);
+    assert_eq!(records[0].get::<Scalar<f32>>(0)?, [14.0, 98.0]);
     assert_eq!(states, [16.0, 81.0, 1.0]);
     Ok(())
 }

@@ -9,6 +9,7 @@ use std::ops::ControlFlow;
 
 on_both_back_ends!(
     reductions_have_the_bits_of_the_one_tree,
+    large_totals_combine_in_order,
     observers_have_their_own_periods_and_know_the_step,
     histograms_and_grids_start_afresh_each_time,
     trajectories_and_snapshots_are_the_states,
@@ -50,6 +51,34 @@ fn reductions_have_the_bits_of_the_one_tree(device: &Device) -> Outcome {
             assert_eq!(states.to_vec()?, after(&first, steps));
         }
     }
+    Ok(())
+}
+
+/// Joins two runs of consecutive numbers, and counts the places where they do not meet.
+#[gpu_operator]
+fn join(a: [u64; 40], b: [u64; 40]) -> [u64; 40] {
+    let mut both = a;
+    (both[1], both[39]) = (b[1], a[39] + b[39] + u64::from(a[1] + 1 != b[0]));
+    both
+}
+
+fn large_totals_combine_in_order(device: &Device) -> Outcome {
+    let run = |first: u64, last: u64| std::array::from_fn(|i| [first, last, 0][i.min(2)]);
+    let runs = pipeline![Steps(
+        0..5,
+        [
+            |x: u64| x + 1,
+            Every(
+                1,
+                [
+                    |x: u64| -> [u64; 40] { std::array::from_fn(|i| if i < 2 { x } else { 0 }) },
+                    Reduce(Join),
+                ]
+            ),
+        ]
+    )];
+    let seen = runs.simulate(&mut device.upload(&Vec::from_iter(0..9001_u64))?)?;
+    assert_eq!(seen, Vec::from_iter((1..=5).map(|taken| Some(run(taken, taken + 9000)))));
     Ok(())
 }
 

@@ -24,10 +24,9 @@ fn a_list_of_enums_loops_fused_or_not(device: &Device) -> Outcome {
     let (first, parts) = (bobs(1025), vec![Part::Pull(Pull { push: PUSH }), Part::Swing(Swing)]);
     let fused = DynSteps::new(2..50).fuse(&parts).until(IsOver).every(25, compose(Speed, Total));
     let mut states = device.upload(&first)?;
-    let rows = fused.build()?.simulate(&mut states)?.remove(0);
+    let totals = fused.build()?.simulate(&mut states)?[0].get::<Scalar<f32>>(0)?;
     assert_eq!(states.to_vec()?, after(&first, 2..50));
-    assert_eq!(rows.len(), 2);
-    assert_eq!(rows[0].get::<Scalar<f32>>(0)?.get()?, tree_sum(&speeds(&after(&first, 2..25))));
+    assert_eq!(totals, [25, 50].map(|end| tree_sum(&speeds(&after(&first, 2..end)))));
 
     let unfused = pipeline![Steps(2..50, [parts as Vec<Part>, Until(IsOver)])];
     assert!(unfused.is_compiled_for::<Bob>());
@@ -63,9 +62,9 @@ fn a_recipe_observes(device: &Device) -> Outcome {
     assert!(run.run(&states).is_err_and(|error| error.to_string().contains("`simulate`")));
 
     let seen = run.simulate(&mut states)?;
-    assert_eq!(seen[0][0].get::<Scalar<f32>>(0)?.get()?, tree_sum(&speeds(&last)));
-    assert_eq!(seen[0][0].get::<Buffer<Bob>>(1)?.to_vec()?, [last[7], last[2]]);
-    assert_eq!(seen[1][1].get::<Buffer<Bob>>(0)?.to_vec()?, after(&first, 0..16));
+    assert_eq!(seen[0].get::<Scalar<f32>>(0)?, [tree_sum(&speeds(&last))]);
+    assert_eq!(seen[0].get::<Buffer<Bob>>(1)?, [[last[7], last[2]]]);
+    assert_eq!(seen[1].get::<Buffer<Bob>>(0)?, [after(&first, 0..8), after(&first, 0..16)]);
     Ok(())
 }
 

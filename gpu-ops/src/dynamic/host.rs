@@ -1,7 +1,7 @@
 //! Run-time pipelines over data on the host.
 
 use super::erased::Part;
-use super::{DynPipeline, Results};
+use super::{DynPipeline, Observations, Results};
 use crate::pipeline::{Given, Item, Load, Mode, New};
 use crate::split::{self, HostArrayMut, HostData, HostDestination, HostInput};
 use crate::steps::simulate_over;
@@ -64,7 +64,7 @@ impl<In: Element> DynPipeline<In> {
         &self,
         on: impl Into<Split<'a>>,
         states: &mut (impl HostArrayMut<Element = In> + ?Sized),
-    ) -> Result<(Range<u64>, Vec<Vec<Results>>)> {
+    ) -> Result<(Range<u64>, Vec<Observations>)> {
         let (looping, encode) = (self.only_loop()?, |out: &mut _| self.chain.encode(out));
         let (taken, recordings) = HostData::in_place(states, |data| {
             self.with_program(|program| {

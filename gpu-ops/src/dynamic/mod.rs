@@ -8,7 +8,7 @@ mod results;
 mod steps;
 
 pub(crate) use chain::Chain;
-pub use results::Results;
+pub use results::{Observations, Results};
 #[cfg(feature = "factory")]
 pub(crate) use steps::AnyLoop;
 pub use steps::DynSteps;
@@ -171,12 +171,11 @@ impl<In: Load + Item + 'static> DynPipeline<In> {
 }
 
 impl<In: Element> DynPipeline<In> {
-    /// As [`Pipeline::simulate`](crate::Pipeline::simulate). For each observer it returns the results
-    /// of each observation, which are on the CPU.
+    /// As [`Pipeline::simulate`](crate::Pipeline::simulate). It returns what each observer saw.
     pub fn simulate(
         &self,
         states: impl InPlace<Item = In, Element = In>,
-    ) -> Result<Vec<Vec<Results>>> {
+    ) -> Result<Vec<Observations>> {
         Ok(self.simulate_with(states, |_| ControlFlow::Continue(()))?.1)
     }
 
@@ -185,7 +184,7 @@ impl<In: Element> DynPipeline<In> {
         &self,
         states: impl InPlace<Item = In, Element = In>,
         mut progress: impl FnMut(u64) -> ControlFlow<()>,
-    ) -> Result<(Range<u64>, Vec<Vec<Results>>)> {
+    ) -> Result<(Range<u64>, Vec<Observations>)> {
         let looping = self.only_loop()?;
         let (taken, recordings) = self.with_program(|program| {
             simulate(looping, program, &|out| self.chain.encode(out), states, &mut progress)

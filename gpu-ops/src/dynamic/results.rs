@@ -1,10 +1,12 @@
 //! What a run-time pipeline returns.
 
 use crate::pipeline::short_name;
-use crate::{Error, Result};
+use crate::steps::Rows;
+use crate::{Error, Result, ToHost, lock};
 use smallvec::SmallVec;
 use std::any::Any;
 use std::fmt;
+use std::sync::Mutex;
 
 /// The result of each sink of a [`DynPipeline`](super::DynPipeline), in the order written.
 ///
@@ -54,5 +56,26 @@ impl fmt::Debug for Results {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let names: Vec<_> = self.0.iter().map(|entry| (entry.name)()).collect();
         write!(f, "Results({})", names.join(", "))
+    }
+}
+
+/// What one observer of a run-time loop saw.
+pub struct Observations(Mutex<Rows<Results>>);
+
+impl Observations {
+    pub(super) fn new(rows: Rows<Results>) -> Self {
+        Self(Mutex::new(rows))
+    }
+
+    /// The value that one of the observer's sinks had at each observation. `R` is the type of its
+    /// result, as in [`Results::get`].
+    pub fn get<R: ToHost + 'static>(&self, sink: usize) -> Result<Vec<R::Host>> {
+        lock(&self.0).map(|results| results.get::<R>(sink)?.to_host())
+    }
+}
+
+impl fmt::Debug for Observations {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Observations({} rows)", lock(&self.0).count)
     }
 }

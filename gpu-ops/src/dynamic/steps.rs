@@ -1,7 +1,7 @@
 //! A step loop whose body is chosen while the program runs.
 
 use super::erased::{AnyStep, AnyTransform, IntoSink, IntoStep, Part, State, Stream, known};
-use super::{Chain, DynPipeline, List, MAX_DYN_STAGES, Results, Variants, too_many_stages};
+use super::{Chain, DynPipeline, List, MAX_DYN_STAGES, Observations, Variants, too_many_stages};
 use crate::cpu::{Block, Evolved, Lanes, Tile, Tiling};
 use crate::encoder::Encoder;
 use crate::pipeline::{Dense, Description, Filtered, Item, New, Shape};
@@ -21,8 +21,8 @@ use std::ops::Range;
 ///
 /// let mut xs = Device::auto()?.upload(&[2.0_f32, 3.0])?;
 /// let squares = DynSteps::new(0..2).then(Square).every(1, Total).build()?;
-/// let totals = squares.simulate(&mut xs)?.remove(0);
-/// assert_eq!(totals[1].get::<Scalar<f32>>(0)?.get()?, 16.0 + 81.0);
+/// let observers = squares.simulate(&mut xs)?;
+/// assert_eq!(observers[0].get::<Scalar<f32>>(0)?, [4.0 + 9.0, 16.0 + 81.0]);
 /// # Ok::<(), gpu_ops::Error>(())
 /// ```
 #[must_use = "a loop does nothing until it is built and run"]
@@ -70,9 +70,9 @@ impl<T: Item + 'static> DynSteps<T> {
         !self.observers.is_empty()
     }
 
-    pub(super) fn records(&self, recordings: &[Recording]) -> Result<Vec<Vec<Results>>> {
+    pub(super) fn records(&self, recordings: &[Recording]) -> Result<Vec<Observations>> {
         let read = |((_, sink), recording): (&(u64, Chain), &Recording)| {
-            recording.read(|run| Sink::<T>::open::<New>(sink, run), Ok)
+            recording.read(|run| Sink::<T>::open::<New>(sink, run)).map(Observations::new)
         };
         self.observers.iter().zip(recordings).map(read).collect()
     }

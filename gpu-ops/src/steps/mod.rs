@@ -4,13 +4,15 @@ mod body;
 mod merge;
 mod observer;
 mod pace;
+mod recording;
 mod simulate;
 mod spread;
 mod window;
 
 pub use body::{Body, Until};
-pub use observer::{Every, Observer, Recording, Watch};
+pub use observer::{Every, Observer, Watch};
 pub use pace::Progress;
+pub use recording::{Recording, Rows};
 pub use simulate::{Simulation, simulate};
 pub use spread::simulate_over;
 

@@ -1,13 +1,10 @@
 //! Sinks within a loop. Each observation is a run of the sink, whose targets are one row of a
 //! recording.
 
-use super::Body;
+use super::{Body, Recording};
 use crate::cpu::{Block, Evolved, Lanes, Tile, Tiling};
-use crate::data::{Memory, host};
-use crate::pipeline::{Dense, Description, Item, New, Part, Role, Run, Target, Targets};
-use crate::{Context, Device, Error, Result, Sink, Stage, ToHost, gpu, try_with_capacity};
-use std::alloc::Layout;
-use std::ops::Range;
+use crate::pipeline::{Dense, Description, Item, New, Run, Targets};
+use crate::{Context, Result, Sink, Stage, ToHost, gpu};
 
 /// Ends the list of a [`Steps`](super::Steps), and gives the states to a sink every so many steps.
 ///
@@ -52,7 +49,7 @@ where
 
     fn records(&self, recordings: &mut std::slice::Iter<Recording>) -> Result<Self::Records> {
         let recording = recordings.next().expect("each observer has a recording");
-        recording.read(|run| self.1.core().open::<New>(run), ToHost::into_host)
+        recording.read(|run| self.1.core().open::<New>(run))?.map(ToHost::to_host)
     }
 }
 
@@ -125,109 +122,5 @@ impl<T: Item, Core: Sink<T>> Observation<T> for (&Core, Core::State) {
 
     fn finish(self: Box<Self>, whole: &Tile) {
         self.0.finish(self.1, whole);
-    }
-}
-
-/// What one observer has seen, on the device: for each of its sink's targets, a row for each time.
-pub struct Recording {
-    pub(super) period: u64,
-    /// The steps that it covers.
-    pub(super) steps: Range<u64>,
-    /// The number of states, and that of all the pieces together.
-    len: usize,
-    pub(super) source_len: usize,
-    pub(super) tracks: Vec<Track>,
-}
-
-pub(super) struct Track {
-    pub rows: Memory,
-    /// The elements and the bytes of a row.
-    pub len: usize,
-    pub size: usize,
-    pub role: Role,
-}
-
-impl Recording {
-    pub(super) fn new<T>(
-        observer: &dyn Observer<T>,
-        device: &Device,
-        (len, source_len): (usize, usize),
-        part: Part,
-        steps: Range<u64>,
-    ) -> Result<Self> {
-        let period = observer.period();
-        if period == 0 {
-            return Err(Error::invalid("an observer's period must be at least one step"));
-        }
-        let mut recording = Self { period, steps, len, source_len, tracks: Vec::new() };
-        let mut sample = recording.row();
-        observer.open(&mut sample)?;
-        for target @ &Target { len, size, role, .. } in &sample.targets {
-            let size = if part.is_unfinished() { target.unfinished_size() } else { size };
-            // No element is aligned to more than divides its size.
-            let align = 1 << size.trailing_zeros().min(8);
-            let row = Layout::from_size_align(size, align).expect("the sample has such a target");
-            let rows = Memory::new(device, recording.rows(&recording.steps), row)?;
-            rows.zero()?;
-            recording.tracks.push(Track { rows, len, size, role });
-        }
-        Ok(recording)
-    }
-
-    /// A run on the CPU, in which the sink opens the results of one observation.
-    pub(super) fn row(&self) -> Run<'static> {
-        Run { capacity: self.len, source_len: Some(self.source_len), ..Run::empty() }
-    }
-
-    /// How many observations fall within `steps`.
-    pub(super) fn rows(&self, steps: &Range<u64>) -> usize {
-        (steps.end / self.period - steps.start / self.period) as usize
-    }
-
-    /// How each target of an observation is made, and its elements.
-    pub(super) fn roles(&self) -> impl Iterator<Item = (Role, usize)> {
-        self.tracks.iter().map(|track| (track.role, track.len))
-    }
-
-    /// The rows of the observations within `steps`, as one target for each track.
-    pub(super) fn targets(&self, steps: &Range<u64>) -> impl Iterator<Item = Target> {
-        let (before, rows) = (self.rows(&(self.steps.start..steps.start)), self.rows(steps));
-        self.tracks.iter().map(move |track| {
-            let (address, status) = (track.rows.address + before * track.size, &track.rows.status);
-            let target = Target::new(address, rows * track.len, rows * track.size, status.clone());
-            Target { row_len: track.len, whole: false, role: track.role, ..target }
-        })
-    }
-
-    /// Downloads the rows. For each, `open` makes the sink's results on the CPU, and `convert` gets
-    /// them once they are filled.
-    pub(crate) fn read<Row, Record>(
-        &self,
-        open: impl Fn(&mut Run) -> Result<Row>,
-        convert: impl Fn(Row) -> Result<Record>,
-    ) -> Result<Vec<Record>> {
-        let (tracks, rows) = (self.download()?, self.rows(&self.steps));
-        let mut records = try_with_capacity(rows)?;
-        for row in 0..rows {
-            let mut run = self.row();
-            let results = open(&mut run)?;
-            for (&Target { address, size, .. }, track) in run.targets.iter().zip(&tracks) {
-                // SAFETY: the sink opens the same targets each time, and these are new. The row
-                // holds what a run of it wrote to such a target.
-                unsafe { host::<u8>(address).copy_from(host(track.address + row * size), size) };
-            }
-            records.push(convert(results)?);
-        }
-        Ok(records)
-    }
-
-    pub(super) fn download(&self) -> Result<Vec<Memory>> {
-        let download = |Track { rows, size, .. }: &Track| {
-            let size = self.rows(&self.steps) * size;
-            let copy = Memory::new(&Device::cpu(), size, Layout::new::<u8>())?;
-            // SAFETY: the track has at least the rows of these steps, and the copy is as long.
-            unsafe { rows.read(rows.address, size, host(copy.address)) }.map(|()| copy)
-        };
-        self.tracks.iter().map(download).collect()
     }
 }
