@@ -37,6 +37,11 @@ impl Encoder {
         self.cursor = end;
     }
 
+    /// Adds zeros, up to `size` bytes in all.
+    pub(crate) fn pad_to(&mut self, size: usize) {
+        self.bytes.resize(size, 0);
+    }
+
     /// Writes a number, aligned to its size.
     #[inline]
     pub fn scalar(&mut self, bytes: &[u8]) {

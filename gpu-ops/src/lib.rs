@@ -65,6 +65,7 @@ mod ranks;
 mod recording;
 mod split;
 pub mod stages;
+pub mod stencil;
 mod steps;
 mod table;
 mod trace;

@@ -29,6 +29,13 @@ template <class T, class In> struct Operator_call<With<T>, In> {
   }
 };
 
+// What the operator of a stencil takes. stencil/neighbours.rs has its methods.
+template <class T, usize RANK, usize RADIUS> struct Neighbours {
+  const T* centre;
+  Array<isize, RANK> strides;
+  Array<usize, RANK> position;
+};
+
 // The last step of a reduction that has none of its own.
 struct Unchanged {};
 

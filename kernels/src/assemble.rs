@@ -82,14 +82,18 @@ impl Kernel {
             )
         };
         let bounds = format!("THREADS, {}", if loops { 1 } else { self.shape.resident });
-        let mut entries = entry(Self::MAIN, bounds, &["run<Pipeline>(block);".to_owned()]);
+        let (skeleton, definitions, main) = match self.stencil() {
+            Some(stencil) => (crate::stencil::HEADER, stencil.cuda(), "run_stencil<Stencil>"),
+            None => ("skeleton.cuh", format!("struct Pipeline {{\n{functions}}};\n"), "run<Pipeline>"),
+        };
+        let mut entries = entry(Self::MAIN, bounds, &[format!("{main}(block);")]);
         if !writer.finish.is_empty() {
             entries += &entry(Self::FINISH, FINISH_THREADS.to_string(), &writer.finish);
         }
         format!(
             "#include \"stages.cuh\"\n\nnamespace gpu {{\n{operators}}}  // namespace gpu\n\n\
-             namespace gpu::kernel {{\n{constants}}}\n#include \"skeleton.cuh\"\n\n\
-             namespace gpu::kernel {{\n\nstruct Pipeline {{\n{functions}}};\n{entries}\n\
+             namespace gpu::kernel {{\n{constants}}}\n#include \"{skeleton}\"\n\n\
+             namespace gpu::kernel {{\n\n{definitions}{entries}\n\
              }}  // namespace gpu::kernel\n"
         )
     }
@@ -109,7 +113,7 @@ fn block(lines: &[String], depth: usize) -> String {
 }
 
 /// An operator, as a type that knows where its value is.
-fn operator(op: &Op) -> String {
+pub(crate) fn operator(op: &Op) -> String {
     format!("Parameter<{}, {}>", op.ty, op.offset)
 }
 

@@ -1,5 +1,8 @@
 //! A panic on the device, as `fault.cuh` records it and as Rust would have printed it.
 
+/// Above these a stencil puts the step within its launch: `LEVEL_SHIFT` in `stencil_cell.cuh`.
+const INDEX_BITS: u64 = (1 << 56) - 1;
+
 /// Where a kernel leaves its lowest failing element. It is device memory, all zeros at the launch.
 #[derive(Clone, Debug)]
 #[repr(C)]
@@ -39,7 +42,7 @@ impl FaultRecord {
             message: fill(&text(&record.message), record.kinds.into_iter().zip(record.values)),
             at: text(&record.at),
             operator: text(&record.operator),
-            index: !record.rank,
+            index: !record.rank & INDEX_BITS,
         })
     }
 }

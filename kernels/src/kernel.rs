@@ -2,6 +2,7 @@
 //! and the host cannot disagree.
 
 use crate::plan::layout_of;
+use crate::stencil::Stencil;
 use crate::tuning::{MOST_NOTED_BYTES, MOST_STAGED_BYTES};
 use crate::{Error, Layout, Plan, Shape, Sink, Stage, Terminal, Type, Weight, mailbox_words};
 
@@ -79,6 +80,7 @@ pub struct Kernel {
     pub(crate) static_shared: usize,
     /// Whether elements wait for the totals of earlier tiles.
     pub(crate) looks_back: bool,
+    pub(crate) stencil: Option<Box<Stencil>>,
 }
 
 impl Kernel {
@@ -89,6 +91,9 @@ impl Kernel {
 
     /// Lays out `plan`, or says which limit it is past.
     pub fn new(plan: Plan) -> Result<Self, Error> {
+        if let Some(stencil) = Stencil::of(&plan) {
+            return stencil.kernel(plan);
+        }
         let shape = Shape::of(&plan);
         Self::with_shape(plan, shape)
     }
@@ -103,6 +108,7 @@ impl Kernel {
             staging_per_warp: 0,
             static_shared: 0,
             looks_back: false,
+            stencil: None,
         };
         for input in &plan.inputs {
             kernel.ports.push(Port::Input);

@@ -14,6 +14,7 @@ mod lower;
 mod mailbox;
 mod plan;
 mod source;
+pub mod stencil;
 pub mod streams;
 mod tuning;
 mod types;

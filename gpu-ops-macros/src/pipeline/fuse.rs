@@ -9,6 +9,7 @@ use crate::cuda::{Reach, device_type};
 use crate::expand::{Outcome, close};
 use crate::ir::{Head, Program, Ty, fixed_bytes};
 use crate::translator::Translator;
+use gpu_ops_kernels::stencil::Stencil;
 use gpu_ops_kernels::{Kernel, Plan, Source, type_id};
 use proc_macro2::{Group, Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
@@ -177,7 +178,7 @@ fn lower(program: &dyn Program, instance: &Instance) -> Option<(u64, Plan)> {
         columns.iter().all(|column| fixed_bytes(program, column).is_some())
     };
     let stores = instance.stored.iter().all(|ty| *ty != Ty::UNIT && fits_buffers(ty));
-    (stores && fits_buffers(&instance.input)).then_some(())?;
+    stores.then_some(())?;
 
     let mut outputs = HashMap::new();
     for call in &instance.calls {
@@ -189,5 +190,6 @@ fn lower(program: &dyn Program, instance: &Instance) -> Option<(u64, Plan)> {
     let plan = Plan::lower(&stages, &input, &mut |op, input| {
         outputs.get(&(op.id(), input.id())).cloned()
     })?;
-    Some((type_id("", &[stages.id(), input.id()]), plan))
+    let reads = fits_buffers(&instance.input) || Stencil::of(&plan).is_some();
+    reads.then(|| (type_id("", &[stages.id(), input.id()]), plan))
 }

@@ -13,12 +13,14 @@ mod unwind;
 
 pub use bins::{Bins, Plain};
 pub use block::{Block, combine, present, reduce_sparse};
+pub use isa::widest;
+pub use room::Room;
 pub use items::{Items, Step, Stepped};
 pub use lanes::{Evolved, Lanes};
 pub use pieces::{is_divisible, merge_totals, needs_gpu};
 pub use tile::{Tile, context};
 pub use tiling::{Relay, Tiling};
-pub use unwind::blame;
+pub use unwind::{blame, catch};
 
 use crate::data::host;
 use crate::pipeline::{Addresses, Load, Run};

@@ -17,7 +17,7 @@ pub struct Gpu {
     pub name: String,
     pub(super) context: sys::CUcontext,
     pub(super) arch: Arch,
-    pub(super) limits: gpu_ops_kernels::Gpu,
+    pub limits: gpu_ops_kernels::Gpu,
     pub(super) heap: Heap,
     ordinal: usize,
     /// Each has a lock of its own, so that it is loaded once and holds up no other.
@@ -107,7 +107,7 @@ impl Gpu {
         self.heap.trim().checked()
     }
 
-    pub(super) fn module(&self, program: &Program) -> Result<&'static Module> {
+    pub fn module(&self, program: &Program) -> Result<&'static Module> {
         let entry = lock(&self.modules).entry(program.id).or_default().clone();
         let mut entry = lock(&entry);
         match *entry {

@@ -6,6 +6,7 @@ use crate::pipeline::{Embedded, Program};
 use crate::{Error, Result};
 use cudarc::driver::sys::CUfunction_attribute as Attribute;
 use cudarc::driver::{result, sys};
+use gpu_ops_kernels::stencil::Stencil;
 use gpu_ops_kernels::{Arch, Kernel, Nvrtc};
 use std::ffi::CString;
 
@@ -105,6 +106,13 @@ impl Module {
         let functions =
             kernel.entries().iter().map(function).collect::<Result<_, _>>().checked()?;
         let (can_fail, overlaps) = (code.can_fail, code.arch.can_overlap());
-        Ok(Self { kernel: kernel.clone(), functions, can_fail, overlaps })
+        let mut kernel = kernel.clone();
+        if kernel.stencil().is_some() {
+            let (name, mut size) = (Stencil::DEPTH_SYMBOL.as_ptr(), 0);
+            // SAFETY: the module is loaded, and the address is optional.
+            unsafe { sys::cuModuleGetGlobal_v2(std::ptr::null_mut(), &raw mut size, module, name) }.checked()?;
+            kernel.deepen(size - 1, gpu.limits);
+        }
+        Ok(Self { kernel, functions, can_fail, overlaps })
     }
 }

@@ -82,10 +82,17 @@ pub trait IntoSink<In, S> {
     fn into_sink(self) -> Box<dyn AnySink>;
 }
 
-struct Erased<P, In, S> {
-    stage: P,
+/// A stage that was made for the input `In`, in the role or the shape `S`.
+pub struct Erased<P, In, S> {
+    pub stage: P,
     declare: fn(&mut Description),
     input: PhantomData<fn(In, S)>,
+}
+
+impl<P, In, S> Erased<P, In, S> {
+    pub fn new(stage: P, declare: fn(&mut Description)) -> Self {
+        Self { stage, declare, input: PhantomData }
+    }
 }
 
 /// Each stage is made for the stream that it gets, and prepares its own state.

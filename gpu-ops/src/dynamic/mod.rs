@@ -9,6 +9,7 @@ mod steps;
 
 pub(crate) use chain::Chain;
 pub use results::{Observations, Results};
+pub(crate) use steps::Record;
 #[cfg(feature = "factory")]
 pub(crate) use steps::AnyLoop;
 pub use steps::DynSteps;

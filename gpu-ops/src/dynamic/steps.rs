@@ -204,7 +204,7 @@ impl<T: Item + 'static> AnyTransform for DynSteps<T> {
 }
 
 /// A stock type by its name: perhaps a number, then a field for each type argument.
-struct Record<'a>(&'static str, Option<u64>, Vec<&'a dyn Part>);
+pub struct Record<'a>(pub &'static str, pub Option<u64>, pub Vec<&'a dyn Part>);
 
 impl Part for Record<'_> {
     fn id(&self) -> u64 {

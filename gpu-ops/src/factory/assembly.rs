@@ -89,7 +89,7 @@ impl Assembly {
                     stream = stage.output();
                     stages.push(stage);
                 }
-                Made::Loop(_) => unreachable!("only `steps` asks for such a form"),
+                Made::Loop(_) | Made::Link(_) => unreachable!("only other roles have such forms"),
             }
         }
         if sinks.is_empty()

@@ -6,7 +6,9 @@ use crate::dynamic::AnyLoop;
 use crate::dynamic::erased::{AnySink, AnyTransform, IntoSink, IntoTransform};
 use crate::pipeline::{Dense, Filtered, Item, Storable, short_name};
 use crate::stages::{ExclusiveScan, Filter, FilterMap, Pick, Reduce, Scan, Store};
-use crate::{DynSteps, Operator};
+use crate::stencil::Input;
+use crate::stencil::dynamic::{Link, first, later};
+use crate::{DynSteps, Element, Operator};
 use serde::de::DeserializeOwned;
 use serde_value::Value;
 use std::any::TypeId;
@@ -25,6 +27,9 @@ pub enum Role {
     /// By its name alone, within a loop.
     Step,
     Until,
+    /// The first stage of a stencil, and one that follows it.
+    Stencil,
+    AfterStencil,
     /// It only brings the store for a type that it returns.
     Store,
 }
@@ -41,6 +46,7 @@ pub enum Made {
     Sink(Box<dyn AnySink>),
     /// A loop that so far holds only this operator.
     Loop(Box<dyn AnyLoop>),
+    Link(Box<dyn Link>),
 }
 
 /// One role of an operator, for one type of element.
@@ -152,6 +158,10 @@ probes! {
         looped!(Step, then);
     UNTIL <T> T where [T: Item, Op: Operator<T, Output = bool> + Send + Sync + 'static]
         looped!(Until, until);
+    STENCIL <T> T where [T: Input, Op: Operator<T, Output = T::Cell> + Send + Sync + 'static]
+        Form::new::<T>(Role::Stencil, |request| Ok(Made::Link(first(Op::configure(request.parameters)?))));
+    AFTER_STENCIL <T> T where [T: Element, Op: Operator<T, Output = T> + Send + Sync + 'static]
+        Form::new::<T>(Role::AfterStencil, |request| Ok(Made::Link(later(Op::configure(request.parameters)?))));
     STORE <T, Out> T where [Op: Operator<T, Output = Out>, Out: Stored] store::<Out>();
     STORE_KEPT <T, Out> T where [Op: Operator<T, Output = Option<Out>>, Out: Stored] store::<Out>();
 }
@@ -181,6 +191,8 @@ macro_rules! __register {
                     __Probe::REDUCE,
                     __Probe::STEP,
                     __Probe::UNTIL,
+                    __Probe::STENCIL,
+                    __Probe::AFTER_STENCIL,
                     __Probe::STORE,
                     __Probe::STORE_KEPT,
                 ],

@@ -9,6 +9,7 @@ mod loops;
 mod parameters;
 mod recipe;
 mod registry;
+mod stencil;
 mod stock;
 mod unique;
 

@@ -25,7 +25,7 @@ use std::ops::Range;
 /// It serialises as that list, so it can be a field of your own config. Names only select registered
 /// code and values only become parameters: no text of a recipe reaches CUDA source.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Recipe(Vec<Value>);
+pub struct Recipe(pub(super) Vec<Value>);
 
 impl Recipe {
     /// A recipe with no stages.

@@ -116,6 +116,8 @@ pub fn find(name: &str, role: Role, stream: Stream, keywords: &[&str]) -> Outcom
                 Role::FilterMap => "a filter-map needs an operator that returns an `Option`",
                 Role::Until => "`until` needs an operator that returns `bool`",
                 Role::Step => "an operator of a loop must return the type that it takes",
+                Role::Stencil => "a stencil starts with an operator from `Neighbours` to a cell",
+                Role::AfterStencil => "a later stage of a stencil must take and return a cell",
                 Role::Plain | Role::Store => "a stage must take and return `Copy` values",
                 _ => "a scan or reduction needs an operator that makes one value of two",
             };

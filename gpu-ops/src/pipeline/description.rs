@@ -24,7 +24,7 @@ impl Description {
         T::describe(&mut self.source)
     }
 
-    fn types<P: Value, In: Value>(&mut self) -> (Type, Type) {
+    pub(crate) fn types<P: Value, In: Value>(&mut self) -> (Type, Type) {
         (self.value::<P>(), self.value::<In>())
     }
 }
@@ -60,7 +60,7 @@ impl<'a> Program<'a> {
     }
 
     #[inline]
-    fn new<P: Value + 'a, In: Value + 'a>(
+    pub fn new<P: Value + 'a, In: Value + 'a>(
         embedded: &'static [Embedded],
         describe: &'a (dyn Fn(&mut Description) -> (Type, Type) + Sync),
     ) -> Self {

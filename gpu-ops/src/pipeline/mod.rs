@@ -11,7 +11,7 @@ mod writes;
 
 pub use description::{Description, Embedded, Program, short_name};
 pub use forward::{Flow, Fused, compose};
-pub use input::{InPlace, Input, Load, Write};
+pub use input::{InPlace, Input, Load, Read, Write};
 pub use output::{Destination, Given, Mode, New, Storable, Tally, ToHost};
 pub use run::{Addresses, Part, Run, Views};
 pub use stage::{Dense, Filtered, Generator, Item, Shape, Sink, Stage, Transform};

@@ -11,7 +11,7 @@ mod window;
 
 pub use body::{Body, Until};
 pub use observer::{Every, Observer, Watch};
-pub use pace::Progress;
+pub use pace::{Progress, in_slices};
 pub use recording::{Recording, Rows};
 pub use simulate::{Simulation, simulate};
 pub use spread::simulate_over;

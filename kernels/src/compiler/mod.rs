@@ -4,6 +4,7 @@ mod arch;
 mod cache;
 mod divergence;
 mod library;
+mod probe;
 mod search;
 
 use crate::Error;
@@ -103,6 +104,11 @@ impl Nvrtc {
         if let Some(image) = cache.as_ref().and_then(|cache| cache.get(key, arch)) {
             return Ok(image);
         }
+        let findings = match probe::is_stencil(text) {
+            true => probe::findings(&self.library()?.compile(&[probe::PROBE, text].concat(), arch)?.ptx),
+            false => String::new(),
+        };
+        let text = &(findings + text);
         let mut image = self.library()?.compile(text, arch)?;
         if divergence::indexes_parameters_by_thread(&image.ptx) {
             image = self.library()?.compile(&[divergence::THROUGH_CACHE, text].concat(), arch)?;
