@@ -5,7 +5,7 @@ mod timing;
 use rayon::prelude::*;
 use std::convert::Infallible;
 use std::hint::black_box;
-use timing::{cpu_input, is_chosen, time};
+use timing::{CPU_SIDE, STENCIL_STEPS, cpu_input, is_chosen, time};
 
 fn main() -> Result<(), Infallible> {
     let input = cpu_input();
@@ -26,6 +26,33 @@ fn main() -> Result<(), Infallible> {
     if is_chosen("cpu-trap") {
         trap(&input[..1 << 14])?;
     }
+    if is_chosen("cpu-heat") {
+        heat(&input[..CPU_SIDE * CPU_SIDE])?;
+    }
+    Ok(())
+}
+
+/// The outermost cells are left as they are.
+fn heat(input: &[f32]) -> Result<(), Infallible> {
+    const SIDE: usize = CPU_SIDE;
+    let (mut now, mut next) = (input.to_vec(), input.to_vec());
+    time("cpu-heat", "rayon", || {
+        for _ in 0..STENCIL_STEPS {
+            next.par_chunks_mut(SIDE).enumerate().skip(1).take(SIDE - 2).for_each(|(y, out)| {
+                let [north, row, south] = [y - 1, y, y + 1].map(|y| &now[y * SIDE..][..SIDE]);
+                let out = &mut out[..SIDE];
+                for x in 1..SIDE - 1 {
+                    out[x] = 0.1_f32
+                        .mul_add(north[x] + south[x] + row[x - 1] + row[x + 1], 0.6 * row[x]);
+                }
+            });
+            std::mem::swap(&mut now, &mut next);
+        }
+        Ok::<_, Infallible>(())
+    })?;
+    // The input's teeth have been smoothed: each fell by nearly 1 from one cell to the next.
+    let middle = &now[SIDE * SIDE / 2..][100..SIDE - 100];
+    assert!(middle.windows(2).all(|pair| (pair[0] - pair[1]).abs() < 0.01));
     Ok(())
 }
 

@@ -2,6 +2,10 @@
 
 use std::time::Instant;
 
+/// The cells along each side of `cpu-heat`, and the steps of every stencil.
+pub const CPU_SIDE: usize = 4096;
+pub const STENCIL_STEPS: u64 = 64;
+
 /// Whether the command line asks for `workload`. With no names, it asks for all.
 pub fn is_chosen(workload: &str) -> bool {
     let mut names = std::env::args().skip(1).filter(|name| !name.starts_with("--")).peekable();

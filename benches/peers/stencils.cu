@@ -133,6 +133,7 @@ void lattice_boltzmann() {
 int main(int count, char** arguments) {
   chosen.insert(arguments + 1, arguments + count);
   diffusion<FivePoint, float, 1, SIDE>("heat", {32, 8});
+  diffusion<FivePoint, float, 1, 1024>("heat-small", {32, 8});
   diffusion<NinePoint, float, 1, SIDE>("heat-9-point", {32, 8});
   diffusion<FivePoint, double, 1, SIDE>("heat-f64", {32, 8});
   diffusion<SevenPoint, float, CUBE, CUBE>("heat-3d", {32, 4, 2});

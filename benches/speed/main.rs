@@ -11,6 +11,7 @@ mod language;
 mod launches;
 mod maps;
 mod operators;
+mod stencils;
 mod sums;
 mod tables;
 #[path = "../timing.rs"]
@@ -103,12 +104,14 @@ fn main() -> Result<()> {
         factory::WORKLOADS,
         trap::WORKLOADS,
         host::WORKLOADS,
+        stencils::WORKLOADS,
         launches::WORKLOADS,
     ];
     let chosen: Vec<_> =
         groups.into_iter().flatten().filter(|(name, _)| timing::is_chosen(name)).collect();
     cpu::run()?;
     trap::on_cpu()?;
+    stencils::on_cpu()?;
     if !chosen.is_empty() {
         let mut bench = Bench { name: "", device: Device::cuda(0)?, input: OnceCell::new() };
         for (name, workload) in chosen {

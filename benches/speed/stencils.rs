@@ -11,10 +11,11 @@ use std::fmt::Debug;
 const SIDE: usize = 8192;
 
 pub const WORKLOADS: &[Workload] = &[
-    ("heat", |bench| five_point_on::<f32>(bench.name, &bench.device, [SIDE; 2], Boundary::Constant(0.0))),
-    ("heat-f64", |bench| five_point_on::<f64>(bench.name, &bench.device, [SIDE; 2], Boundary::Constant(0.0))),
-    ("heat-odd", |bench| five_point_on::<f32>(bench.name, &bench.device, [SIDE + 1, SIDE - 1], Boundary::Mirrored)),
-    ("heat-small", |bench| five_point_on::<f32>(bench.name, &bench.device, [1024; 2], Boundary::Constant(0.0))),
+    ("heat", |bench| plate::<f32>(bench, [SIDE; 2], Boundary::Constant(0.0))),
+    ("heat-single", |bench| plate::<f32>(bench, [SIDE; 2], Boundary::Constant(0.0))),
+    ("heat-odd", |bench| plate::<f32>(bench, [SIDE + 1, SIDE - 1], Boundary::Mirrored)),
+    ("heat-small", |bench| plate::<f32>(bench, [1024; 2], Boundary::Constant(0.0))),
+    ("heat-f64", |bench| plate::<f64>(bench, [SIDE; 2], Boundary::Constant(0.0))),
     ("heat-9-point", nine_point_heat),
     ("heat-3d", seven_point_heat),
     ("d2q9", lattice_boltzmann),
@@ -24,7 +25,8 @@ pub fn on_cpu() -> Result<()> {
     if !is_chosen("cpu-heat") {
         return Ok(());
     }
-    five_point_on::<f32>("cpu-heat", &Device::cpu(), [CPU_SIDE; 2], Boundary::Constant(0.0))
+    let bench = Bench { name: "cpu-heat", device: Device::cpu(), input: Default::default() };
+    plate::<f32>(&bench, [CPU_SIDE; 2], Boundary::Constant(0.0))
 }
 
 #[gpu_operator]
@@ -41,7 +43,8 @@ fn nine_point(u: &Neighbours<f32, 2>) -> f32 {
 
 #[gpu_operator]
 fn seven_point(u: &Neighbours<f32, 3>) -> f32 {
-    let sides = u[[-1, 0, 0]] + u[[1, 0, 0]] + u[[0, -1, 0]] + u[[0, 1, 0]] + u[[0, 0, -1]] + u[[0, 0, 1]];
+    let sides =
+        u[[-1, 0, 0]] + u[[1, 0, 0]] + u[[0, -1, 0]] + u[[0, 1, 0]] + u[[0, 0, -1]] + u[[0, 0, 1]];
     0.1_f32.mul_add(sides, 0.4 * u.centre())
 }
 
@@ -63,7 +66,13 @@ fn collide(f: [f32; 9]) -> [f32; 9] {
     (u, v) = (u / density, v / density);
     let rest = 1.0 - 1.5 * (u * u + v * v);
     std::array::from_fn(|i| {
-        let weight = if i == 0 { 4.0 / 9.0 } else if i < 5 { 1.0 / 9.0 } else { 1.0 / 36.0 };
+        let weight = if i == 0 {
+            4.0 / 9.0
+        } else if i < 5 {
+            1.0 / 9.0
+        } else {
+            1.0 / 36.0
+        };
         let c = 3.0 * (DIRECTIONS[i][1] as f32 * u + DIRECTIONS[i][0] as f32 * v);
         f[i] + 0.8 * (weight * density * (rest + c + 0.5 * c * c) - f[i])
     })
@@ -77,13 +86,14 @@ fn first<T: Float>(index: u64) -> T {
 /// A cell's neighbours, for the check on the host.
 type Around<'a, T, const RANK: usize> = &'a dyn Fn([isize; RANK]) -> T;
 
-fn five_point_on<T: Float + Debug>(name: &str, device: &Device, shape: [usize; 2], boundary: Boundary<T>) -> Result<()> {
-    let cells = pipeline![Indices { len: shape[0] * shape[1] }, |i: u64| -> T { first::<T>(i) }].run(device)?;
+fn plate<T: Float + Debug>(bench: &Bench, shape: [usize; 2], boundary: Boundary<T>) -> Result<()> {
+    let cells = pipeline![Indices { len: shape[0] * shape[1] }, |i: u64| -> T { first::<T>(i) }]
+        .run(&bench.device)?;
     let rule = |u: Around<T, 2>| {
         T::of(0.1).mul_add(u([-1, 0]) + u([1, 0]) + u([0, -1]) + u([0, 1]), T::of(0.6) * u([0, 0]))
     };
     let field = Field::new(cells, shape, boundary)?;
-    measure(name, field, |field| pipeline![FivePoint].advance(field, STEPS), rule)
+    measure(bench.name, field, |field, steps| pipeline![FivePoint].advance(field, steps), rule)
 }
 
 fn ramp(device: &Device, len: usize) -> Result<Buffer<f32>> {
@@ -92,19 +102,34 @@ fn ramp(device: &Device, len: usize) -> Result<Buffer<f32>> {
 
 fn nine_point_heat(bench: &Bench) -> Result<()> {
     let field = Field::new(ramp(&bench.device, SIDE * SIDE)?, [SIDE; 2], Boundary::Constant(0.0))?;
-    measure(bench.name, field, |field| pipeline![NinePoint].advance(field, STEPS), |u| {
-        let sides = u([-1, 0]) + u([1, 0]) + u([0, -1]) + u([0, 1]);
-        let corners = u([-1, -1]) + u([-1, 1]) + u([1, -1]) + u([1, 1]);
-        0.025_f32.mul_add(corners, 0.1_f32.mul_add(sides, 0.5 * u([0, 0])))
-    })
+    measure(
+        bench.name,
+        field,
+        |field, steps| pipeline![NinePoint].advance(field, steps),
+        |u| {
+            let sides = u([-1, 0]) + u([1, 0]) + u([0, -1]) + u([0, 1]);
+            let corners = u([-1, -1]) + u([-1, 1]) + u([1, -1]) + u([1, 1]);
+            0.025_f32.mul_add(corners, 0.1_f32.mul_add(sides, 0.5 * u([0, 0])))
+        },
+    )
 }
 
 fn seven_point_heat(bench: &Bench) -> Result<()> {
     let field = Field::new(ramp(&bench.device, 1 << 27)?, [512; 3], Boundary::Constant(0.0))?;
-    measure(bench.name, field, |field| pipeline![SevenPoint].advance(field, STEPS), |u| {
-        let sides = u([-1, 0, 0]) + u([1, 0, 0]) + u([0, -1, 0]) + u([0, 1, 0]) + u([0, 0, -1]) + u([0, 0, 1]);
-        0.1_f32.mul_add(sides, 0.4 * u([0; 3]))
-    })
+    measure(
+        bench.name,
+        field,
+        |field, steps| pipeline![SevenPoint].advance(field, steps),
+        |u| {
+            let sides = u([-1, 0, 0])
+                + u([1, 0, 0])
+                + u([0, -1, 0])
+                + u([0, 1, 0])
+                + u([0, 0, -1])
+                + u([0, 0, 1]);
+            0.1_f32.mul_add(sides, 0.4 * u([0; 3]))
+        },
+    )
 }
 
 fn lattice_boltzmann(bench: &Bench) -> Result<()> {
@@ -112,35 +137,57 @@ fn lattice_boltzmann(bench: &Bench) -> Result<()> {
         std::array::from_fn(|direction| first::<f32>(i + ((direction as u64) << 24)))
     }];
     let field = Field::new(sites.run(&bench.device)?, [4096; 2], Boundary::Periodic)?;
-    measure(bench.name, field, |field| pipeline![Stream, Collide].advance(field, STEPS), |u| {
-        collide(std::array::from_fn(|i| u(DIRECTIONS[i].map(|offset| -offset))[i]))
-    })
+    measure(
+        bench.name,
+        field,
+        |field, steps| pipeline![Stream, Collide].advance(field, steps),
+        |u| collide(std::array::from_fn(|i| u(DIRECTIONS[i].map(|offset| -offset))[i])),
+    )
 }
 
-/// Checks the middle cell against `rule`, over all the cells that it depends on, and then times.
+/// Checks the middle cell against `rule` and every cell against single steps, and then times.
 fn measure<T: Element + PartialEq + Debug, const RANK: usize>(
     name: &str,
     mut field: Field<T, RANK>,
-    advance: impl Fn(&mut Field<T, RANK>) -> Result<()>,
+    advance: impl Fn(&mut Field<T, RANK>, u64) -> Result<()>,
     rule: impl Fn(Around<T, RANK>) -> T,
 ) -> Result<()> {
     let (shape, mut side) = (field.shape(), 2 * STEPS as usize + 1);
-    let index = |at: [usize; RANK], lens: [usize; RANK]| at.iter().zip(lens).fold(0, |sum, (at, len)| sum * len + at);
+    let index = |at: [usize; RANK], lens: [usize; RANK]| {
+        at.iter().zip(lens).fold(0, |sum, (at, len)| sum * len + at)
+    };
     let cube = |side: usize| {
-        let place = move |i: usize| std::array::from_fn(|axis| i / side.pow((RANK - 1 - axis) as u32) % side);
+        let place = move |i: usize| {
+            std::array::from_fn(|axis| i / side.pow((RANK - 1 - axis) as u32) % side)
+        };
         (0..side.pow(RANK as u32)).map(place)
     };
     let first = field.cells().to_vec()?;
-    let in_field = |at: [usize; RANK]| index(std::array::from_fn(|axis| shape[axis] / 2 + at[axis] - STEPS as usize), shape);
+    let in_field = |at: [usize; RANK]| {
+        index(std::array::from_fn(|axis| shape[axis] / 2 + at[axis] - STEPS as usize), shape)
+    };
     let mut cone = Vec::from_iter(cube(side).map(|at| first[in_field(at)]));
     while side > 1 {
         let next = cube(side - 2).map(|at: [usize; RANK]| {
-            rule(&|offsets| cone[index(std::array::from_fn(|axis| at[axis].wrapping_add_signed(offsets[axis] + 1)), [side; RANK])])
+            rule(&|offsets| {
+                cone[index(
+                    std::array::from_fn(|axis| at[axis].wrapping_add_signed(offsets[axis] + 1)),
+                    [side; RANK],
+                )]
+            })
         });
         (cone, side) = (next.collect(), side - 2);
     }
-    advance(&mut field)?;
-    let middle = in_field([STEPS as usize; RANK]);
-    assert_eq!(field.cells().slice(middle..=middle)?.to_vec()?, cone);
-    time(name, "gpu-ops", || advance(&mut field).and_then(|()| field.cells().wait()))
+    (0..STEPS).try_for_each(|_| advance(&mut field, 1))?;
+    let stepped = field.cells().to_vec()?;
+    assert_eq!([stepped[in_field([STEPS as usize; RANK])]], cone[..]);
+    field.cells_mut().copy_from(&first)?;
+    advance(&mut field, STEPS)?;
+    assert!(field.cells().to_vec()? == stepped);
+
+    let at_once = if name.ends_with("single") { 1 } else { STEPS };
+    time(name, "gpu-ops", || {
+        (0..STEPS / at_once).try_for_each(|_| advance(&mut field, at_once))?;
+        field.cells().wait()
+    })
 }

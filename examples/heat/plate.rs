@@ -43,7 +43,8 @@ impl Plate {
     pub fn error(&self) -> Result<f64> {
         let (side, time) = (self.side, self.temperature.step() as f64 * self.time_step());
         let cells = self.temperature.cells().to_vec()?.into_iter().enumerate();
-        let errors = cells.map(|(i, u)| (f64::from(u) - exact(side, [i / side, i % side], time)).abs());
+        let errors =
+            cells.map(|(i, u)| (f64::from(u) - exact(side, [i / side, i % side], time)).abs());
         Ok(errors.max_by(f64::total_cmp).unwrap_or(0.0))
     }
 }

@@ -41,12 +41,8 @@ fn moments(f: &Populations) -> [f32; 3] {
 /// Each population arrives from the neighbour behind it.
 #[gpu_operator]
 fn stream(around: &Neighbours<Populations, 2>, is_solid: bool) -> (Populations, bool) {
-    let mut f = [0.0; 9];
-    for i in 0..9 {
-        let [y, x] = DIRECTIONS[i];
-        f[i] = around[[-y, -x]][i];
-    }
-    (f, is_solid)
+    let arriving = |i: usize| around[DIRECTIONS[i].map(|offset| -offset)][i];
+    (std::array::from_fn(arriving), is_solid)
 }
 
 /// The fluid relaxes towards equilibrium and is pushed along x. A solid sends back what reaches it.

@@ -28,18 +28,9 @@ impl Kernel {
     /// The program for NVRTC. `operators` must define every type that the plan names.
     pub fn cuda(&self, operators: &Source) -> String {
         let mut writer = Writer { draws: operators.draws(), ..Writer::default() };
-        writer.round.extend(writer.draws.then(|| "const u64 s0 = 0;".to_owned()));
-        let source = writer.inputs(self);
-        // A lone sink takes all the stages as its own, so that it can choose when to run them.
-        let alone = self.plan.sinks.len() == 1;
-        let (shared, own) =
-            self.plan.stages.split_at(if alone { 0 } else { self.plan.stages.len() });
-        let trunk = writer.stages(source, shared);
-        for sink in &self.plan.sinks {
-            let stages = [own, &sink.stages].concat();
-            writer.sink(&trunk, &stages, &sink.terminal, self.plan.is_filtered(sink));
+        if self.stencil.is_none() {
+            self.write_pipeline(&mut writer);
         }
-        debug_assert_eq!(writer.ports, self.ports.len());
 
         let loops = self.plan.loops().next().is_some();
         let constants = [
@@ -84,7 +75,9 @@ impl Kernel {
         let bounds = format!("THREADS, {}", if loops { 1 } else { self.shape.resident });
         let (skeleton, definitions, main) = match self.stencil() {
             Some(stencil) => (crate::stencil::HEADER, stencil.cuda(), "run_stencil<Stencil>"),
-            None => ("skeleton.cuh", format!("struct Pipeline {{\n{functions}}};\n"), "run<Pipeline>"),
+            None => {
+                ("skeleton.cuh", format!("struct Pipeline {{\n{functions}}};\n"), "run<Pipeline>")
+            }
         };
         let mut entries = entry(Self::MAIN, bounds, &[format!("{main}(block);")]);
         if !writer.finish.is_empty() {
@@ -96,6 +89,21 @@ impl Kernel {
              namespace gpu::kernel {{\n\n{definitions}{entries}\n\
              }}  // namespace gpu::kernel\n"
         )
+    }
+
+    fn write_pipeline(&self, writer: &mut Writer) {
+        writer.round.extend(writer.draws.then(|| "const u64 s0 = 0;".to_owned()));
+        let source = writer.inputs(self);
+        // A lone sink takes all the stages as its own, so that it can choose when to run them.
+        let alone = self.plan.sinks.len() == 1;
+        let (shared, own) =
+            self.plan.stages.split_at(if alone { 0 } else { self.plan.stages.len() });
+        let trunk = writer.stages(source, shared);
+        for sink in &self.plan.sinks {
+            let stages = [own, &sink.stages].concat();
+            writer.sink(&trunk, &stages, &sink.terminal, self.plan.is_filtered(sink));
+        }
+        debug_assert_eq!(writer.ports, self.ports.len());
     }
 
     fn read_bytes(&self) -> usize {

@@ -36,7 +36,9 @@ fn compare<T: Element + PartialEq + Debug, const RANK: usize>(
     rule: impl Fn(&Site<T, RANK>) -> T,
 ) -> Outcome {
     let mut rng = fastrand::Rng::with_seed(RANK as u64);
-    let mut shapes = Vec::from_iter((0..if is_brief() { 3 } else { 40 }).map(|_| [0; RANK].map(|_| rng.usize(1..=small))));
+    let mut shapes = Vec::from_iter(
+        (0..if is_brief() { 3 } else { 40 }).map(|_| [0; RANK].map(|_| rng.usize(1..=small))),
+    );
     shapes.extend(large);
     for shape in shapes {
         let mut grid = Grid::random(shape, &mut rng, value);
@@ -91,7 +93,9 @@ fn a_square_with_its_corners(device: &Device) -> Outcome {
 
 fn bytes_with_a_radius_of_two(device: &Device) -> Outcome {
     let stencil = pipeline![|u: &Neighbours<u8, 2, 2>| {
-        (u[[-2, 1]].rotate_left(1) ^ u[[1, -2]]).wrapping_add(u[[2, 2]]).wrapping_mul(u[[-1, 0]] | 1)
+        (u[[-2, 1]].rotate_left(1) ^ u[[1, -2]])
+            .wrapping_add(u[[2, 2]])
+            .wrapping_mul(u[[-1, 0]] | 1)
     }];
     let rule = |u: &Site<u8, 2>| {
         let sum = (u.at([-2, 1]).rotate_left(1) ^ u.at([1, -2])).wrapping_add(u.at([2, 2]));
@@ -111,7 +115,8 @@ struct Cell {
 
 #[gpu]
 fn merged(a: Cell, b: Cell, c: Cell, position: [usize; 2], fixed: u16) -> Cell {
-    let hash = mix(mix(mix(a.hash, b.hash), position[0] as u32), position[1] as u32) ^ u32::from(fixed);
+    let hash =
+        mix(mix(mix(a.hash, b.hash), position[0] as u32), position[1] as u32) ^ u32::from(fixed);
     Cell { is_odd: a.is_odd ^ c.is_odd, mass: 0.75 * b.mass + 0.25 * c.mass, hash }
 }
 
@@ -130,7 +135,9 @@ fn structs_with_fixed_data_at_an_odd_address(device: &Device) -> Outcome {
     let stencil = pipeline![|u: &Neighbours<Cell, 2>, fixed: u16| {
         merged(u[[-1, 1]], u[[1, 0]], u[[0, -1]], u.position(), fixed)
     }];
-    let rule = |u: &Site<Cell, 2>| merged(u.at([-1, 1]), u.at([1, 0]), u.at([0, -1]), u.position, fixed(u.index));
+    let rule = |u: &Site<Cell, 2>| {
+        merged(u.at([-1, 1]), u.at([1, 0]), u.at([0, -1]), u.position, fixed(u.index))
+    };
     let value = |hash| Cell { is_odd: hash % 2 == 1, mass: f64::from(hash), hash };
     let advance = |field: &mut Field<Cell, 2>, steps| {
         let fixed = fixed_after_one(field)?;
@@ -185,12 +192,14 @@ fn a_wide_star_with_fixed_data(device: &Device) -> Outcome {
 fn cells_too_large_to_sweep(device: &Device) -> Outcome {
     let stencil = pipeline![|u: &Neighbours<[u64; 20], 3>| {
         let mut next = u.centre();
-        (next[0], next[19]) = (u[[-1, 1, 0]][19] ^ u[[0, 0, 1]][0], u[[1, -1, -1]][0].rotate_left(1));
+        (next[0], next[19]) =
+            (u[[-1, 1, 0]][19] ^ u[[0, 0, 1]][0], u[[1, -1, -1]][0].rotate_left(1));
         next
     }];
     let rule = |u: &Site<[u64; 20], 3>| {
         let mut next = u.at([0; 3]);
-        (next[0], next[19]) = (u.at([-1, 1, 0])[19] ^ u.at([0, 0, 1])[0], u.at([1, -1, -1])[0].rotate_left(1));
+        (next[0], next[19]) =
+            (u.at([-1, 1, 0])[19] ^ u.at([0, 0, 1])[0], u.at([1, -1, -1])[0].rotate_left(1));
         next
     };
     let advance = |field: &mut _, steps| stencil.advance(field, steps);
@@ -228,7 +237,8 @@ fn many_steps_at_once_give_the_bits_of_single_ones(device: &Device) -> Outcome {
         Ok(())
     }
     let is_large = device.is_gpu() && !is_brief();
-    let (square, cube) = if is_large { ([4001, 1000], [200, 130, 131]) } else { ([70, 600], [34, 36, 40]) };
+    let (square, cube) =
+        if is_large { ([4001, 1000], [200, 130, 131]) } else { ([70, 600], [34, 36, 40]) };
     both_ways(device, square, |field, steps| pipeline![NinePoint].advance(field, steps))?;
     both_ways(device, cube, |field, steps| pipeline![Corners].advance(field, steps))
 }

@@ -25,7 +25,8 @@ impl<T: Copy, const RANK: usize> Site<'_, T, RANK> {
     pub fn at(&self, offsets: [isize; RANK]) -> T {
         let mut index = 0;
         for (axis, offset) in offsets.into_iter().enumerate() {
-            let (len, mut at) = (self.grid.shape[axis] as isize, self.position[axis] as isize + offset);
+            let (len, mut at) =
+                (self.grid.shape[axis] as isize, self.position[axis] as isize + offset);
             while at < 0 || at >= len {
                 at = match self.grid.sides[axis][usize::from(at > 0)] {
                     Boundary::Constant(value) => return value,
@@ -45,7 +46,8 @@ impl<T: Element + PartialEq + Debug, const RANK: usize> Grid<T, RANK> {
     /// Random cells, with a random boundary on each side.
     pub fn random(shape: [usize; RANK], rng: &mut fastrand::Rng, value: fn(u32) -> T) -> Self {
         let side = |rng: &mut fastrand::Rng| {
-            [Boundary::Constant(value(rng.u32(..))), Boundary::Clamped, Boundary::Mirrored][rng.usize(..3)]
+            [Boundary::Constant(value(rng.u32(..))), Boundary::Clamped, Boundary::Mirrored]
+                [rng.usize(..3)]
         };
         let sides = shape.map(|_| match rng.usize(..4) {
             0 => [Boundary::Periodic; 2],
@@ -84,7 +86,11 @@ impl<T: Element + PartialEq + Debug, const RANK: usize> Grid<T, RANK> {
         let found = field.cells().to_vec()?;
         assert_eq!((field.step(), found.len()), (self.step, self.cells.len()));
         let wrong = found.iter().zip(&self.cells).position(|(found, expected)| found != expected);
-        assert_eq!(wrong, None, "the first wrong cell, of {:?} within {:?}", self.shape, self.sides);
+        assert_eq!(
+            wrong, None,
+            "the first wrong cell, of {:?} within {:?}",
+            self.shape, self.sides
+        );
         Ok(())
     }
 }

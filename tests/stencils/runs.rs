@@ -22,13 +22,17 @@ fn grid() -> Grid<u32, 2> {
 }
 
 fn a_cancelled_run_carries_on_with_the_same_bits(device: &Device) -> Outcome {
-    let (stencil, mut grid) = (pipeline![NinePoint], Grid::random([2, 3], &mut fastrand::Rng::with_seed(1), |x| x));
+    let (stencil, mut grid) =
+        (pipeline![NinePoint], Grid::random([2, 3], &mut fastrand::Rng::with_seed(1), |x| x));
     let (mut field, first, mut heard) = (grid.upload(device)?, grid.step, Vec::new());
     let taken = stencil.advance_with(&mut field, 1 << 50, |done| {
         heard.push(done);
         Break(())
     })?;
-    assert_eq!((taken.start, taken.end, &heard[..]), (first, field.step(), &[taken.end - first][..]));
+    assert_eq!(
+        (taken.start, taken.end, &heard[..]),
+        (first, field.step(), &[taken.end - first][..])
+    );
 
     let rest = stencil.advance_with(&mut field, 7, |_| Continue(()))?;
     assert_eq!(rest, taken.end..taken.end + 7);
@@ -54,7 +58,10 @@ fn one_evaluation_can_change_the_type(device: &Device) -> Outcome {
 #[test]
 fn the_kernels_are_built_in() {
     let gradient = Gradient::new(Slopes);
-    let built = [gradient.is_compiled_for::<Neighbours<f32, 2>>(), gradient.is_compiled_for::<Neighbours<f64, 2>>()];
+    let built = [
+        gradient.is_compiled_for::<Neighbours<f32, 2>>(),
+        gradient.is_compiled_for::<Neighbours<f64, 2>>(),
+    ];
     let maps_are = pipeline![|x: f32| -x].is_compiled_for::<f32>();
     assert_eq!(built, [maps_are; 2]);
 }
@@ -85,9 +92,12 @@ fn a_recipe_chooses_the_operators(device: &Device) -> Outcome {
 fn a_recipe_that_is_no_stencil_names_the_stage() -> Outcome {
     let refusal = |stages: &str| {
         let recipe = Recipe::from_toml(&format!("stages = [{stages}]"))?;
-        Ok::<_, gpu_ops::Error>(recipe.build_stencil::<Neighbours<u32, 2>>().unwrap_err().to_string())
+        Ok::<_, gpu_ops::Error>(
+            recipe.build_stencil::<Neighbours<u32, 2>>().unwrap_err().to_string(),
+        )
     };
-    let (first, later) = (refusal("{ season = { salt = 1 } }")?, refusal(r#""nine_point", "nine_point""#)?);
+    let (first, later) =
+        (refusal("{ season = { salt = 1 } }")?, refusal(r#""nine_point", "nine_point""#)?);
     assert!(first.starts_with("stage 1 (`season`): a stencil starts with"), "{first}");
     assert!(later.starts_with("stage 2 (`nine_point`): a later stage of a stencil"), "{later}");
     Ok(())

@@ -110,7 +110,8 @@ impl Module {
         if kernel.stencil().is_some() {
             let (name, mut size) = (Stencil::DEPTH_SYMBOL.as_ptr(), 0);
             // SAFETY: the module is loaded, and the address is optional.
-            unsafe { sys::cuModuleGetGlobal_v2(std::ptr::null_mut(), &raw mut size, module, name) }.checked()?;
+            unsafe { sys::cuModuleGetGlobal_v2(std::ptr::null_mut(), &raw mut size, module, name) }
+                .checked()?;
             kernel.deepen(size - 1, gpu.limits);
         }
         Ok(Self { kernel, functions, can_fail, overlaps })

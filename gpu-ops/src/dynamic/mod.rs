@@ -9,10 +9,10 @@ mod steps;
 
 pub(crate) use chain::Chain;
 pub use results::{Observations, Results};
-pub(crate) use steps::Record;
 #[cfg(feature = "factory")]
 pub(crate) use steps::AnyLoop;
 pub use steps::DynSteps;
+pub(crate) use steps::Record;
 
 use crate::cpu::{Block, Items, Tile, Tiling};
 use crate::pipeline::{

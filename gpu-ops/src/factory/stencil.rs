@@ -25,7 +25,8 @@ impl Recipe {
                 _ => (Role::AfterStencil, Stream::of::<In::Cell, Dense>()),
             };
             let request = Request { parameters, first: &Value::Unit, filtered: false };
-            let made = registry::find(name, role, stream, &[]).and_then(|form| (form.make)(&request));
+            let made =
+                registry::find(name, role, stream, &[]).and_then(|form| (form.make)(&request));
             match made.map_err(|reason| place.refuse(reason))? {
                 Made::Link(link) => links.push(link),
                 _ => unreachable!("the forms of these roles make links"),

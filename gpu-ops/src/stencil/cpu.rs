@@ -72,7 +72,10 @@ fn tile_shape(axes: &[Axis; 3], cell_size: usize) -> [usize; 3] {
     let wanted = lens.iter().product::<usize>() / (2 * rayon::current_num_threads());
     let cells = (bytes / cell_size).min(wanted.max(FEWEST_CELLS));
     let even = |axis: usize, most: usize| lens[axis].div_ceil(lens[axis].div_ceil(most.max(1)));
-    let x = even(2, (row_bytes / cell_size).min(if rank > 1 { 4 * cells.isqrt() } else { cells }).max(32));
+    let x = even(
+        2,
+        (row_bytes / cell_size).min(if rank > 1 { 4 * cells.isqrt() } else { cells }).max(32),
+    );
     let y = even(1, (cells / x).isqrt());
     [even(0, cells / x / y), y, x]
 }
@@ -97,7 +100,8 @@ struct Level<'a, T> {
 
 impl<T> Level<'_, T> {
     fn place(&self, at: [isize; 3]) -> usize {
-        (0..3).map(|axis| (at[axis] - self.origin[axis]) * self.strides[axis]).sum::<isize>() as usize
+        (0..3).map(|axis| (at[axis] - self.origin[axis]) * self.strides[axis]).sum::<isize>()
+            as usize
     }
 }
 
@@ -106,7 +110,11 @@ impl<T: Element> Sweep<'_, T> {
     fn all_tiles(&self) -> Option<Fault> {
         let counts = [0, 1, 2].map(|axis| self.pass.axes[axis].len.div_ceil(self.owned[axis]));
         let attempt = |number: usize| {
-            let at = [number / counts[2] / counts[1], number / counts[2] % counts[1], number % counts[2]];
+            let at = [
+                number / counts[2] / counts[1],
+                number / counts[2] % counts[1],
+                number % counts[2],
+            ];
             let owned = [0, 1, 2].map(|axis| {
                 let start = at[axis] * self.owned[axis];
                 start as isize..self.pass.axes[axis].len.min(start + self.owned[axis]) as isize
@@ -130,7 +138,11 @@ impl<T: Element> Sweep<'_, T> {
             let axis = &self.pass.axes[i];
             let (rim, beyond) = ((steps * axis.radius) as isize, (ghosts * axis.radius) as isize);
             let (start, end) = (owned[i].start - rim, owned[i].end + rim);
-            if axis.is_periodic() { start..end } else { start.max(-beyond)..end.min(axis.len as isize + beyond) }
+            if axis.is_periodic() {
+                start..end
+            } else {
+                start.max(-beyond)..end.min(axis.len as isize + beyond)
+            }
         })
     }
 
@@ -140,18 +152,25 @@ impl<T: Element> Sweep<'_, T> {
         let [deep, high, wide] = whole.each_ref().map(ExactSizeIterator::len);
         let wide = wide.next_multiple_of(16);
         let mut room = Room::new(depth.min(2) * deep * high * wide);
-        let (origin, strides) = (whole.map(|range| range.start), [high * wide, wide, 1].map(|it| it as isize));
+        let (origin, strides) =
+            (whole.map(|range| range.start), [high * wide, wide, 1].map(|it| it as isize));
         let (first, second) = room.split_at_mut(deep * high * wide);
         let [mut now, mut next] = [first, second].map(|cells| Level { cells, origin, strides });
 
         self.each_row(&self.widened(owned, depth, 0), usize::MAX, |at, _, index, len| {
             // SAFETY: the row lies in the grid, which nothing writes meanwhile.
-            let row = unsafe { std::slice::from_raw_parts(host::<MaybeUninit<T>>(self.cells).add(index), len) };
+            let row = unsafe {
+                std::slice::from_raw_parts(host::<MaybeUninit<T>>(self.cells).add(index), len)
+            };
             let place = now.place(at);
             now.cells[place..][..len].copy_from_slice(row);
         });
         for left in (0..depth).rev() {
-            self.set_ghosts(&mut now, self.widened(owned, left + 1, 0), &self.widened(owned, left + 1, 1));
+            self.set_ghosts(
+                &mut now,
+                self.widened(owned, left + 1, 0),
+                &self.widened(owned, left + 1, 1),
+            );
             self.each_row(&self.widened(owned, left, 0), longest, |at, position, index, len| {
                 let place = now.place(at);
                 let in_grid = |(address, size): (usize, usize)| host::<u8>(address + index * size);
@@ -159,7 +178,11 @@ impl<T: Element> Sweep<'_, T> {
                     cells: now.cells.as_ptr().wrapping_add(place).cast(),
                     strides: [strides[0], strides[1]],
                     fixed: in_grid(self.fixed),
-                    out: if left == 0 { in_grid(self.out) } else { next.cells[place..][..len].as_mut_ptr().cast() },
+                    out: if left == 0 {
+                        in_grid(self.out)
+                    } else {
+                        next.cells[place..][..len].as_mut_ptr().cast()
+                    },
                     len,
                     position,
                     index,
@@ -199,7 +222,8 @@ impl<T: Element> Sweep<'_, T> {
     /// The last axis comes first, so that an earlier one's constant takes the corners.
     fn set_ghosts(&self, level: &mut Level<T>, mut known: Cuboid, wanted: &Cuboid) {
         for axis in (0..3).rev() {
-            let ghosts = (wanted[axis].start..known[axis].start).chain(known[axis].end..wanted[axis].end);
+            let ghosts =
+                (wanted[axis].start..known[axis].start).chain(known[axis].end..wanted[axis].end);
             for ghost in ghosts {
                 let source = self.pass.axes[axis].source(ghost);
                 let mut face = known.clone();
@@ -209,11 +233,13 @@ impl<T: Element> Sweep<'_, T> {
                     let (to, len) = (level.place([z, y, columns.start]), columns.len());
                     match source {
                         Ok(cell) => {
-                            let from = to.wrapping_add_signed((cell as isize - ghost) * level.strides[axis]);
+                            let from = to
+                                .wrapping_add_signed((cell as isize - ghost) * level.strides[axis]);
                             level.cells.copy_within(from..from + len, to);
                         }
                         Err(side) => {
-                            let constant = self.constants[axis][side].expect("the side is constant");
+                            let constant =
+                                self.constants[axis][side].expect("the side is constant");
                             level.cells[to..][..len].fill(MaybeUninit::new(constant));
                         }
                     }

@@ -51,7 +51,9 @@ pub trait Link: Part {
 struct First;
 struct Later;
 
-impl<In: Input, Op: Operator<In, Output: Element> + Send + Sync> Link for Erased<Map<Op>, In, First> {
+impl<In: Input, Op: Operator<In, Output: Element> + Send + Sync> Link
+    for Erased<Map<Op>, In, First>
+{
     fn streams(&self) -> u64 {
         self.stage.0.streams()
     }
@@ -82,7 +84,9 @@ where
 }
 
 /// An operator that gives a cell for a cell.
-pub fn later<T: Element, Op: Operator<T, Output = T> + Send + Sync + 'static>(op: Op) -> Box<dyn Link> {
+pub fn later<T: Element, Op: Operator<T, Output = T> + Send + Sync + 'static>(
+    op: Op,
+) -> Box<dyn Link> {
     Box::new(Erased::<_, T, Later>::new(Map(op), Description::operator::<Op, T>))
 }
 
@@ -101,7 +105,10 @@ impl<In: Input> DynStencil<In> {
     }
 
     /// Adds an operator that each new cell goes through, in the same step.
-    pub fn then(mut self, op: impl Operator<In::Cell, Output = In::Cell> + Send + Sync + 'static) -> Self {
+    pub fn then(
+        mut self,
+        op: impl Operator<In::Cell, Output = In::Cell> + Send + Sync + 'static,
+    ) -> Self {
         self.links.push(later(op));
         self
     }

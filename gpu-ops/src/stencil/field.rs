@@ -84,7 +84,9 @@ impl<T: Element, const RANK: usize> Field<T, RANK> {
         let row = shape.last().map_or(0, |len| len.saturating_mul(size_of::<T>()));
         if RANK > 1 && shape.into_iter().chain([row]).any(|len| len > MOST_ALONG_AXIS) {
             let limit = "an axis has at most 2^30 cells, and a row at most 1 GiB";
-            return Err(Error::invalid(format!("a field cannot have the shape {shape:?}: {limit}")));
+            return Err(Error::invalid(format!(
+                "a field cannot have the shape {shape:?}: {limit}"
+            )));
         }
         let count = shape.into_iter().try_fold(1, usize::checked_mul);
         count.ok_or_else(|| Error::invalid(format!("the shape {shape:?} has too many cells")))
@@ -92,7 +94,12 @@ impl<T: Element, const RANK: usize> Field<T, RANK> {
 
     /// Sets what lies before the first cell of an axis, and after its last. It can change between
     /// steps, at no cost.
-    pub fn set_boundaries(&mut self, axis: usize, low: Boundary<T>, high: Boundary<T>) -> Result<()> {
+    pub fn set_boundaries(
+        &mut self,
+        axis: usize,
+        low: Boundary<T>,
+        high: Boundary<T>,
+    ) -> Result<()> {
         let Some(&place) = Self::PLACES.get(axis) else {
             return Err(Error::invalid(format!("a field of rank {RANK} has no axis {axis}")));
         };

@@ -127,7 +127,13 @@ pub unsafe trait Input: Value + 'static {
     /// Until it is dropped, valid cells must lie within the radius of `cells + x`, and any fixed
     /// data at `fixed + x`.
     #[doc(hidden)]
-    unsafe fn new(cells: *const u8, fixed: *const u8, strides: [isize; 2], at: [usize; 3], x: usize) -> Self;
+    unsafe fn new(
+        cells: *const u8,
+        fixed: *const u8,
+        strides: [isize; 2],
+        at: [usize; 3],
+        x: usize,
+    ) -> Self;
 }
 
 /// The values for a field's own axes, out of those for z, y and x.
@@ -139,7 +145,9 @@ fn own_axes<N: Copy, const RANK: usize>([z, y, x]: [N; 3]) -> [N; RANK] {
 }
 
 // SAFETY: it reads only within `RADIUS`.
-unsafe impl<T: Element, const RANK: usize, const RADIUS: usize> Input for Neighbours<T, RANK, RADIUS> {
+unsafe impl<T: Element, const RANK: usize, const RADIUS: usize> Input
+    for Neighbours<T, RANK, RADIUS>
+{
     type Cell = T;
     const RADIUS: usize = {
         assert!(
@@ -150,7 +158,13 @@ unsafe impl<T: Element, const RANK: usize, const RADIUS: usize> Input for Neighb
     };
 
     #[inline(always)]
-    unsafe fn new(cells: *const u8, _: *const u8, strides: [isize; 2], at: [usize; 3], x: usize) -> Self {
+    unsafe fn new(
+        cells: *const u8,
+        _: *const u8,
+        strides: [isize; 2],
+        at: [usize; 3],
+        x: usize,
+    ) -> Self {
         Self {
             // SAFETY: the caller vouches for the cell.
             centre: Centre(unsafe { cells.cast::<T>().add(x) }),
@@ -168,7 +182,13 @@ unsafe impl<T: Element, F: Element, const RANK: usize, const RADIUS: usize> Inpu
     const RADIUS: usize = <Neighbours<T, RANK, RADIUS> as Input>::RADIUS;
 
     #[inline(always)]
-    unsafe fn new(cells: *const u8, fixed: *const u8, strides: [isize; 2], at: [usize; 3], x: usize) -> Self {
+    unsafe fn new(
+        cells: *const u8,
+        fixed: *const u8,
+        strides: [isize; 2],
+        at: [usize; 3],
+        x: usize,
+    ) -> Self {
         // SAFETY: the caller vouches for both.
         unsafe { (Input::new(cells, fixed, strides, at, x), fixed.cast::<F>().add(x).read()) }
     }

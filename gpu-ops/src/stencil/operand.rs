@@ -2,9 +2,9 @@
 
 use super::field::Cells;
 use super::{Field, Input, Neighbours};
+use crate::Element;
 use crate::data::View;
 use crate::pipeline::Read;
-use crate::Element;
 
 /// What a stencil whose operator takes `In` can read: `&field`, or `(&field, &fixed)`.
 ///

@@ -31,7 +31,12 @@ impl Row {
         let Self { cells, strides, fixed, position, .. } = *self;
         // SAFETY: the caller vouches for the types, and the row for the cells.
         unsafe {
-            self.fill(0, operator, #[inline(always)] move |_, x| In::new(cells, fixed, strides, position, x));
+            self.fill(
+                0,
+                operator,
+                #[inline(always)]
+                move |_, x| In::new(cells, fixed, strides, position, x),
+            );
         }
     }
 
@@ -44,7 +49,14 @@ impl Row {
     #[inline(always)]
     pub unsafe fn follow<T: Element>(&self, streams: u64, operator: &impl Operator<T, Output = T>) {
         // SAFETY: the caller vouches for the results.
-        unsafe { self.fill(streams, operator, #[inline(always)] |old, _| old.assume_init()) };
+        unsafe {
+            self.fill(
+                streams,
+                operator,
+                #[inline(always)]
+                |old, _| old.assume_init(),
+            )
+        };
     }
 
     /// # Safety
@@ -66,7 +78,8 @@ impl Row {
             #[inline(always)]
             move |out: &mut [MaybeUninit<Op::Output>]| {
                 for (x, place) in out.iter_mut().enumerate() {
-                    let mut context = Context { index: first.index.wrapping_add(x as u64), ..first };
+                    let mut context =
+                        Context { index: first.index.wrapping_add(x as u64), ..first };
                     place.write(operator.call(input(place, x), &mut context));
                 }
             },

@@ -38,7 +38,8 @@ impl Rule<'_> {
         capture::refuse("advance a field, whose step and buffers change from one run to the next")?;
         let (cells, fixed) = state.parts();
         let end = cells.step.checked_add(steps);
-        let steps = cells.step..end.ok_or_else(|| Error::invalid("the step's number would overflow"))?;
+        let steps =
+            cells.step..end.ok_or_else(|| Error::invalid("the step's number would overflow"))?;
         let Some(progress) = progress else {
             return self.advance_to(cells, fixed, In::RADIUS, steps.end).map(|()| steps);
         };
@@ -78,7 +79,9 @@ impl Rule<'_> {
         while cells.step < end {
             let mut next = match cells.next.take() {
                 Some(next) => next,
-                None => Buffer::unwritten(cells.now.device(), cells.now.view().resolved()?.capacity)?,
+                None => {
+                    Buffer::unwritten(cells.now.device(), cells.now.view().resolved()?.capacity)?
+                }
             };
             let mut run = Run::empty();
             self.begin(cells, fixed, &mut run)?;

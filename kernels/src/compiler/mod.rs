@@ -105,7 +105,9 @@ impl Nvrtc {
             return Ok(image);
         }
         let findings = match probe::is_stencil(text) {
-            true => probe::findings(&self.library()?.compile(&[probe::PROBE, text].concat(), arch)?.ptx),
+            true => {
+                probe::findings(&self.library()?.compile(&[probe::PROBE, text].concat(), arch)?.ptx)
+            }
             false => String::new(),
         };
         let text = &(findings + text);

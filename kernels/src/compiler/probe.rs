@@ -32,7 +32,10 @@ pub fn findings(ptx: &str) -> String {
             _ => 1,
         };
     }
-    format!("#define GPU_UPDATE_COST {}\n#define GPU_UPDATE_IS_STRAIGHT {is_straight}\n", cost.max(1))
+    format!(
+        "#define GPU_UPDATE_COST {}\n#define GPU_UPDATE_IS_STRAIGHT {is_straight}\n",
+        cost.max(1)
+    )
 }
 
 #[test]
@@ -43,7 +46,9 @@ fn a_loop_or_a_call_is_noticed_and_a_branch_forward_is_not() {
              {middle}\n$L__BB0_2:\n st.global.f32 [%rd1], %f2;"
         ))
     };
-    let found = |straight| format!("#define GPU_UPDATE_COST 12\n#define GPU_UPDATE_IS_STRAIGHT {straight}\n");
+    let found = |straight| {
+        format!("#define GPU_UPDATE_COST 12\n#define GPU_UPDATE_IS_STRAIGHT {straight}\n")
+    };
     assert_eq!(kernel("@%p1 bra \t$L__BB0_2;"), found(true));
     assert_eq!(kernel("@%p1 bra \t$L__BB0_1;"), found(false));
     assert_eq!(kernel("call.uni (retval0),"), found(false));

@@ -43,7 +43,8 @@ impl Stencil {
 
     /// The stencil that `plan` describes, if it is one.
     pub fn of(plan: &Plan) -> Option<Self> {
-        let ([Type::Named { name, args, .. }], fixed @ ([] | [_])) = plan.inputs.split_at_checked(1)?
+        let ([Type::Named { name, args, .. }], fixed @ ([] | [_])) =
+            plan.inputs.split_at_checked(1)?
         else {
             return None;
         };
@@ -52,8 +53,11 @@ impl Stencil {
         else {
             return None;
         };
-        let [Sink { terminal: Terminal::Store(out), stages }] = &plan.sinks[..] else { return None };
-        let operator = |stage: &Stage| if let Stage::Map(op) = stage { Some(op.clone()) } else { None };
+        let [Sink { terminal: Terminal::Store(out), stages }] = &plan.sinks[..] else {
+            return None;
+        };
+        let operator =
+            |stage: &Stage| if let Stage::Map(op) = stage { Some(op.clone()) } else { None };
         let mut stencil = Self {
             cell: cell.clone(),
             fixed: fixed.first().cloned(),

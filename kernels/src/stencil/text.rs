@@ -29,7 +29,8 @@ impl Stencil {
         ]
         .map(|(name, value)| format!("  static constexpr i32 {name} = {value};\n"))
         .concat();
-        let constants = (pass + Pass::layout(*radius).size).next_multiple_of(self.constants().align);
+        let constants =
+            (pass + Pass::layout(*radius).size).next_multiple_of(self.constants().align);
         let operators = Vec::from_iter(self.operators.iter().map(operator)).join(", ");
         let symbol = Self::DEPTH_SYMBOL.to_string_lossy();
         format!(

@@ -70,7 +70,8 @@ impl Tile {
     /// Whether it has room, and owns enough of its cells: half, or 3/4 of each axis to go deeper.
     fn fits(&self, stencil: &Stencil) -> bool {
         const { assert!(MOST_RADIUS[2] * 4 * 2 <= 32, "each ghost of a warp's rows takes a lane") };
-        let ([high, wide], [rows, columns]) = (self.owned(stencil, 0), self.owned(stencil, self.depth));
+        let ([high, wide], [rows, columns]) =
+            (self.owned(stencil, 0), self.owned(stencil, self.depth));
         let is_thrifty = match self.depth {
             1 => 2 * rows * columns >= high * wide,
             _ => 4 * rows >= 3 * high && 4 * columns >= 3 * wide,
@@ -81,7 +82,8 @@ impl Tile {
     /// The rows and columns that it writes in a pass of `depth` steps.
     pub fn owned(&self, stencil: &Stencil, depth: usize) -> [usize; 2] {
         let rim = depth * stencil.radius;
-        let rows = if stencil.rank == 3 { (self.warps * self.rows).saturating_sub(2 * rim) } else { 1 };
+        let rows =
+            if stencil.rank == 3 { (self.warps * self.rows).saturating_sub(2 * rim) } else { 1 };
         [rows, (32 * self.columns).saturating_sub(2 * rim.next_multiple_of(ALIGNED_CELLS))]
     }
 
