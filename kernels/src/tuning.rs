@@ -58,8 +58,10 @@ const BYTES: Tuned = Tuned { resident: 5, ..STAGED_MAP };
 /// Arithmetic sets the pace, so each element gets a thread. Blocks are small, because each stays
 /// until its last element stops.
 const LOOP: Tuned = Tuned { run: 1, threads: 128, most_items: 1, resident: 8, prefetch: 0 };
-/// A thread's elements share the cost of combining it with the others.
-const OBSERVED_LOOP: Tuned = Tuned { run: 128, threads: 256, most_items: 4, resident: 4, ..LOOP };
+/// A thread's elements share the cost of observing. 2^22 ions with a sum at each of 1,000 steps:
+/// 5,590, and 5,980 with 256 threads. Eight items take 5,400, but double the code, and the time
+/// for an ensemble too small to fill the GPU.
+const OBSERVED_LOOP: Tuned = Tuned { run: 128, most_items: 4, resident: 4, ..LOOP };
 
 #[derive(Clone, Copy)]
 struct Tuned {
@@ -95,13 +97,10 @@ impl Shape {
         if plan.loops().next().is_some() {
             let observed = plan.observing().flat_map(|sink| sink.terminal.stored());
             let widest = observed.map(|element| layout_of(element).size).fold(widest, usize::max);
-            let room = MOST_NOTED_BYTES.checked_div(plan.observed_bytes());
-            let tuned = match room {
-                Some(room) => {
-                    Tuned { threads: room.clamp(32, OBSERVED_LOOP.threads), ..OBSERVED_LOOP }
-                }
-                None => LOOP,
-            };
+            let combines = |sink: &Sink| !matches!(sink.terminal, Terminal::Pick { .. });
+            let tuned = if plan.observing().any(combines) { OBSERVED_LOOP } else { LOOP };
+            let room = MOST_NOTED_BYTES / plan.observed_bytes().max(1);
+            let tuned = Tuned { threads: room.clamp(32, tuned.threads), ..tuned };
             return Self::fitting(tuned, tuned.items(widest), widest);
         }
 

@@ -51,7 +51,7 @@ const FIRST_WORK: [u64; 2] = [1 << 16, 1 << 26];
 /// Fewer states than these leave a CPU or a GPU partly idle, so they take no less time.
 const FILLING: [usize; 2] = [1 << 8, 1 << 17];
 
-/// An observer's reductions keep a total for each tile and row: a launch has about 16 MiB of them.
+/// An observer's reductions keep a total for each tile and row: a launch has about 32 MiB of them.
 const MOST_TOTALLED_BYTES: usize = 1 << 32;
 /// The bins of all its rows should fit in a block's shared memory.
 const MOST_BIN_BYTES: usize = 24 << 10;
