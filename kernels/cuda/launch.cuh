@@ -55,6 +55,15 @@ template <class T, u32 N, class Owner> GPU_FN T* shared_array() {
 GPU_FN u32 lane_id() { return threadIdx.x % 32; }
 GPU_FN u32 warp_id() { return threadIdx.x / 32; }
 
+// A kernel may be set up while the one before it runs, so each thread calls this before it touches
+// memory. Only then may the next be set up: in a graph of small maps on an H100, releasing it first
+// takes 0.97 us a kernel instead of 0.69.
+GPU_FN void await_earlier_kernel() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;\n\tgriddepcontrol.launch_dependents;" ::: "memory");
+#endif
+}
+
 struct Block {
   const Launch& launch;
   const Parameters& parameters;
@@ -63,10 +72,7 @@ struct Block {
 
   GPU_FN Block(const Launch& launch, const Parameters& parameters)
       : launch(launch), parameters(parameters), len(launch.len) {
-#if __CUDA_ARCH__ >= 900
-    // The next kernel may be set up while this one runs, as this one was: so wait before reading.
-    asm volatile("griddepcontrol.launch_dependents;\n\tgriddepcontrol.wait;" ::: "memory");
-#endif
+    if (!WAITS_AT_LOAD || launch.len_address) await_earlier_kernel();
     if (launch.len_address) len = min(len, *global<u64>(launch.len_address));
     // An empty source has one tile, which writes the results.
     tiles = len ? (len - 1) / (THREADS * ITEMS) >> (31 - __clz(rounds())) : 0;

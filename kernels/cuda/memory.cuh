@@ -30,15 +30,22 @@ template <class T, u32 PORT, u32 STAGING_OFFSET> struct Input {
   u8 edge;
 
   GPU_FN explicit Input(const Warp& warp) : warp(warp) {
+    // As late as can be, so that finding the addresses overlaps the earlier kernel.
+    const auto await = [] {
+      if constexpr (WAITS_AT_LOAD) await_earlier_kernel();
+    };
     if constexpr (IS_HUGE<T>) {
+      await();
 #pragma unroll
       for (u32 i = 0; i < ITEMS; i++) {
         if (existing(warp).at[i]) run.at[i] = global<T>(address)[lane_id() * ITEMS + i];
       }
     } else if (is_one_access<T>(warp, buffer)) {
+      await();
       const Access<T> chunk = global<Access<T>>(address)[lane_id()];
       memcpy(&run, &chunk, sizeof(chunk));
     } else {
+      await();
       __syncwarp();
       staging.fetch(extent);
       if (extent.covers_edge()) edge = global<u8>(extent.base)[extent.edge()];

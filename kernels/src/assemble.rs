@@ -18,6 +18,8 @@ struct Writer {
     values: usize,
     /// Whether any operator draws random numbers.
     draws: bool,
+    /// Whether each round starts by loading from a buffer.
+    loads: bool,
     /// The offsets of the operators that have been given a stream. The `n`th has `s{n}`.
     numbered: Vec<usize>,
     /// Within an observer: the lines that run once, before its loop.
@@ -33,6 +35,9 @@ impl Kernel {
         }
 
         let loops = self.plan.loops().next().is_some();
+        // Any other kernel may touch memory outside its rounds.
+        let only_maps =
+            !(self.is_persistent() || self.looks_back || loops) && writer.end_tile.is_empty();
         let constants = [
             ("THREADS", self.shape.threads),
             ("ITEMS", self.shape.items),
@@ -46,6 +51,7 @@ impl Kernel {
             ("LOOKS_BACK", self.looks_back.into()),
             ("NOTED_ROWS", self.noted_rows()),
             ("LOOPS", loops.into()),
+            ("WAITS_AT_LOAD", (writer.loads && only_maps && writer.finish.is_empty()).into()),
             ("DRAWS", writer.draws.into()),
             ("NODE_ALIGN", self.node_align()),
             ("PARAMETER_SIZE", self.plan.parameters.size),
@@ -166,6 +172,7 @@ impl Writer {
         let inputs = kernel.plan.inputs.iter().zip(&kernel.input_offsets);
         let inputs: Vec<_> =
             inputs.map(|(ty, offset)| format!("Input<{ty}, {}, {offset}>", self.port())).collect();
+        self.loads = !inputs.is_empty();
         self.bind(format!("load<{}>(warp)", inputs.join(", ")))
     }
 

@@ -92,7 +92,7 @@ struct PortArguments {
 }
 
 /// `Launch` in `launch.cuh`, which ends after the ports that its kernel has.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 #[repr(C)]
 struct Arguments {
     head: Head,
@@ -115,9 +115,11 @@ struct Head {
 }
 
 /// All that the driver needs for one run of a kernel, apart from the operators' parameters.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Launch {
     arguments: Arguments,
+    /// How many its kernel has. The rest are left from earlier launches.
+    ports: usize,
     scratch: Scratch,
     grids: [Grid; 2],
     entries: usize,
@@ -166,11 +168,20 @@ impl Launch {
     }
 }
 
+/// Equal launches give the driver the same grids and arguments.
+impl PartialEq for Launch {
+    fn eq(&self, other: &Self) -> bool {
+        let (ours, theirs) = (&self.arguments, &other.arguments);
+        (self.grids(), &ours.head, &ours.ports[..self.ports])
+            == (other.grids(), &theirs.head, &theirs.ports[..other.ports])
+    }
+}
+
 impl Default for Launch {
     fn default() -> Self {
         let arguments = Arguments { head: Head::default(), ports: [PortArguments::default(); _] };
         let (scratch, grids) = Default::default();
-        Self { arguments, scratch, grids, entries: 0, gathered_in_place: 0 }
+        Self { arguments, ports: 0, scratch, grids, entries: 0, gathered_in_place: 0 }
     }
 }
 
@@ -247,6 +258,7 @@ impl Kernel {
         let blocks = finishers.unwrap_or(0).div_ceil(FINISH_THREADS.into()).max(1);
         *finish = Grid { blocks: blocks as u32, threads: FINISH_THREADS, shared: 0 };
         (launch.scratch, launch.entries) = (scratch, 1 + usize::from(finishers.is_some()));
+        launch.ports = self.ports.len();
         Ok(())
     }
 

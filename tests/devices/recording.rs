@@ -2,15 +2,18 @@
 
 use crate::slow::*;
 use gpu_ops::prelude::*;
-use gpu_ops::stages::{CountBins, Filter, Plus, Scan, ScatterAdd, Total, With};
-use gpu_ops::{Error, Result, Table};
+use gpu_ops::stages::{CountBins, Filter, Plus, Scan, ScatterAdd, Steps, Total, With};
+use gpu_ops::stencil::{Boundary, Field, Neighbours, Stencil};
+use gpu_ops::{DynPipeline, Error, Result, Table};
 use gpu_ops_suite::{Outcome, gpu, on_both_back_ends};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 on_both_back_ends!(
     parameters_buffers_and_runs_can_change,
+    each_run_sees_all_of_the_one_before,
     every_sink_is_right_at_each_replay,
+    loops_stencils_and_run_time_pipelines_are_recorded,
     tables_and_long_lists_are_parameters,
     a_fault_is_that_of_its_replay,
     thousands_of_runs_can_fail,
@@ -58,6 +61,25 @@ fn parameters_buffers_and_runs_can_change(device: &Device) -> Outcome {
     Ok(())
 }
 
+/// Kernels overlap in a graph. The slices are shifted, so each block reads what others wrote.
+fn each_run_sees_all_of_the_one_before(device: &Device) -> Outcome {
+    let [runs, len] = if device.is_gpu() { [200, 10_000] } else { [10, 4000] };
+    let count = Adds::new(Add { amount: 1 });
+    for shift in [1024, 1501] {
+        let buffers = [device.zeros::<u32>(len)?, device.zeros(len)?];
+        let mut recording = device.record(buffers, |[xs, ys]| {
+            (0..runs).try_for_each(|_| {
+                count.run_into(xs.slice(shift..)?, ys.slice_mut(..len - shift)?)?;
+                count.run_into(xs.slice(..shift)?, ys.slice_mut(len - shift..)?)?;
+                count.run_into(&*ys, &mut *xs)
+            })
+        });
+        (0..3).try_for_each(|_| recording.replay().copied())?;
+        assert!(recording.data()[0].to_vec()? == vec![6 * runs as u32; len]);
+    }
+    Ok(())
+}
+
 fn every_sink_is_right_at_each_replay(device: &Device) -> Outcome {
     let mut values = Vec::from_iter((0..300_007_u32).map(|i| i * 7 % 1013));
     let mut recording = device.record(device.upload(&values)?, |xs| {
@@ -80,6 +102,34 @@ fn every_sink_is_right_at_each_replay(device: &Device) -> Outcome {
         let bins = counts.map(|count| (count, 2 * count as u32)).unzip();
         assert!(recording.replay()?.to_host()? == (rests.collect(), total, bins));
     }
+    Ok(())
+}
+
+#[gpu_operator]
+enum Listed {
+    Add(Add),
+}
+
+#[gpu_operator]
+fn shift(cell: &Neighbours<u32, 1>) -> u32 {
+    cell[-1]
+}
+
+fn loops_stencils_and_run_time_pipelines_are_recorded(device: &Device) -> Outcome {
+    let listed = DynPipeline::fuse(&[Listed::Add(Add { amount: 5 })], Total)?;
+    let mut recording = device.record(filled(device, 0)?, |xs| {
+        pipeline![Steps(0..10, [Add { amount: 1 }])].run_in_place(&mut *xs)?;
+        listed.run(&*xs)
+    });
+    for x in [15, 25, 35, 45] {
+        assert_eq!(recording.replay()?.get::<Scalar<u32>>(0)?.get()?, x * LEN as u32);
+    }
+
+    let ring = Field::new(device.upload(&[1_u32, 0, 0, 0, 0, 0, 0])?, [7], Boundary::Periodic)?;
+    let mut recording = device.record(ring, |ring| pipeline![Shift].advance(ring, 1));
+    (0..5).try_for_each(|_| recording.replay().copied())?;
+    assert_eq!(recording.data().cells().to_vec()?, [0, 0, 0, 0, 0, 1, 0]);
+    assert_eq!(recording.data().step(), 5);
     Ok(())
 }
 

@@ -117,10 +117,6 @@ fn mistakes_are_refused_and_change_nothing(device: &Device) -> Outcome {
     assert_eq!(reason(short), "expected a length of 6, but found 5");
 
     let stencil = pipeline![NinePoint];
-    let mut recording = device.record(&mut field, |field| stencil.advance(&mut **field, 1));
-    assert!(reason(recording.replay().map(drop)).starts_with("a recording cannot advance a field"));
-    drop(recording);
-
     field.set_step(u64::MAX);
     assert_eq!(reason(stencil.advance(&mut field, 1)), "the step's number would overflow");
     assert_eq!(field.cells().to_vec()?, [1; 6]);

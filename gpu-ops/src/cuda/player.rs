@@ -58,7 +58,7 @@ impl Player {
     pub fn load(&mut self, mut tape: Tape, touched: bool) -> Result<()> {
         tape.end();
         self.bind(&mut tape)?;
-        self.is_steady = !touched && !tape.has_new_uploads && tape.steps == self.tape.steps;
+        self.is_steady = !touched && !tape.has_changed && tape.steps == self.tape.steps;
         // SAFETY: the steps are checked runs, and we keep their memory for as long as the graph.
         unsafe {
             let earlier = &self.tape.steps;
@@ -67,6 +67,7 @@ impl Player {
             }
         }
         self.notes = std::mem::take(&mut tape.notes).into();
+        tape.spare_steps = std::mem::take(&mut self.tape.steps);
         (self.result_handles, self.tape) = (tape.result_handles(), tape);
         Ok(())
     }

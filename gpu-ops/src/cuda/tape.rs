@@ -9,6 +9,7 @@ use crate::{Device, Result};
 use gpu_ops_kernels::Launch;
 use std::alloc::Layout;
 use std::collections::BTreeMap;
+use std::mem::take;
 use std::sync::{Arc, Weak};
 
 #[derive(PartialEq)]
@@ -27,11 +28,13 @@ struct Upload {
 pub struct Tape {
     pub device: Device,
     pub(super) steps: Vec<Step>,
+    /// Those of an older tape. Allocating launches would be most of the cost of recording.
+    pub(super) spare_steps: Vec<Step>,
     pub(super) notes: Vec<Note>,
     /// How many of the runs can fail.
     pub(super) records: usize,
-    /// Whether any parameters in memory differ from those of the tape before.
-    pub(super) has_new_uploads: bool,
+    /// Whether the call has changed what the steps do not show, such as parameters in memory.
+    pub has_changed: bool,
     /// The results that the runs write.
     results: Vec<Weak<Cell>>,
     /// The results of other runs that they read.
@@ -52,9 +55,10 @@ impl Tape {
         Self {
             device,
             steps: Vec::new(),
+            spare_steps: Vec::new(),
             notes: Vec::new(),
             records: 0,
-            has_new_uploads: false,
+            has_changed: false,
             results: Vec::new(),
             read: Vec::new(),
             own: Vec::new(),
@@ -68,7 +72,8 @@ impl Tape {
     /// An empty tape that takes over the memory which only this one has.
     pub(super) fn next(&mut self) -> Self {
         let own = self.own.extract_if(.., |block| Arc::strong_count(block) == 1).collect();
-        Self { own, uploads: std::mem::take(&mut self.uploads), ..Self::new(self.device.clone()) }
+        let (uploads, spare_steps) = (take(&mut self.uploads), take(&mut self.spare_steps));
+        Self { own, uploads, spare_steps, ..Self::new(self.device.clone()) }
     }
 
     /// Frees the spares.
@@ -112,7 +117,10 @@ impl Tape {
     pub(super) fn add(&mut self, queue: &Queue, module: &'static Module, run: &Run) -> Result<()> {
         let mut upload = |bytes: &[u8], layout| self.upload(queue, bytes, layout);
         let parameters = launch::parameters(module, run, &mut upload)?.into_owned();
-        let mut launch = Box::default();
+        let mut launch = match self.spare_steps.pop() {
+            Some(Step::Run { launch, .. }) => launch,
+            _ => Box::default(),
+        };
         launch::prepare(queue, module, run, 0, &mut launch)?;
         self.steps.push(Step::Run { module, launch, parameters });
 
@@ -142,7 +150,7 @@ impl Tape {
         if upload.bytes != bytes {
             // SAFETY: the block is the tape's alone, and as long as the bytes.
             unsafe { queue.stream.upload(bytes.as_ptr(), upload.block.address, bytes.len()) }?;
-            (upload.bytes, self.has_new_uploads) = (bytes.to_vec(), true);
+            (upload.bytes, self.has_changed) = (bytes.to_vec(), true);
         }
         self.uploaded += 1;
         Ok(upload.block.address)

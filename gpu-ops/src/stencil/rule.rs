@@ -35,7 +35,8 @@ impl Rule<'_> {
         steps: u64,
         progress: Option<Progress>,
     ) -> Result<Range<u64>> {
-        capture::refuse("advance a field, whose step and buffers change from one run to the next")?;
+        // The field counts its steps on the host, so a recording cannot skip this call.
+        capture::with_tape(|tape| tape.has_changed = true);
         let (cells, fixed) = state.parts();
         let end = cells.step.checked_add(steps);
         let steps =
