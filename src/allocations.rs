@@ -3,7 +3,10 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
-thread_local!(static ALLOCATIONS: Cell<usize> = const { Cell::new(0) });
+thread_local! {
+    static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
+    static BYTES: Cell<usize> = const { Cell::new(0) };
+}
 
 /// The system's allocator, with a count for each thread. Make it the `#[global_allocator]`.
 pub struct Counting;
@@ -13,12 +16,18 @@ impl Counting {
     pub fn so_far(&self) -> usize {
         ALLOCATIONS.get()
     }
+
+    /// Their sizes together.
+    pub fn bytes_so_far(&self) -> usize {
+        BYTES.get()
+    }
 }
 
 // SAFETY: the system's allocator does the work.
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         ALLOCATIONS.set(ALLOCATIONS.get() + 1);
+        BYTES.set(BYTES.get().wrapping_add(layout.size()));
         // SAFETY: the caller's promises are passed on.
         unsafe { System.alloc(layout) }
     }

@@ -25,4 +25,6 @@ mod manual {
     mod runtime_pipelines {}
     #[doc = include_str!("../docs/simulations.md")]
     mod simulations {}
+    #[doc = include_str!("../docs/scaling.md")]
+    mod scaling {}
 }

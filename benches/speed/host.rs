@@ -4,6 +4,7 @@ use crate::operators::*;
 use crate::{Bench, N, Workload, inputs, timing};
 use gpu_ops::portable::{exp, sin};
 use gpu_ops::prelude::*;
+use gpu_ops::stages::Steps;
 use gpu_ops::{Pinned, Result};
 
 macro_rules! workloads {
@@ -56,17 +57,21 @@ fn wave(x: f32) -> f32 {
     sin(exp(x))
 }
 
-/// A hundred steps of the logistic map.
 #[gpu_operator]
+fn logistic(x: f32) -> f32 {
+    3.7 * x.abs() * (1.0 - x.abs())
+}
+
 fn orbit(x: f32) -> f32 {
-    (0..100).fold(x.abs(), |y, _| 3.7 * y * (1.0 - y))
+    (0..100).fold(x, |x, _| logistic(x))
 }
 
 type Apply = fn(&Device, &[f32], &mut [f32]) -> Result<()>;
 
 const CHAIN: Apply = |device, input, output| chain().apply_into(device, input, output);
 const WAVE: Apply = |device, input, output| pipeline![Wave].apply_into(device, input, output);
-const ORBIT: Apply = |device, input, output| pipeline![Orbit].apply_into(device, input, output);
+const ORBIT: Apply =
+    |device, input, output| pipeline![Steps(0..100, [Logistic])].apply_into(device, input, output);
 
 /// Times a GPU, and as its peer our own CPU back end, to show which suits such data on the host.
 fn both(bench: &Bench, len: usize, apply: Apply, expected: fn(f32) -> f32) -> Result<()> {

@@ -47,7 +47,7 @@ fn progress_rises_to_the_end(device: &Device) -> Outcome {
         ControlFlow::Continue(())
     });
     assert_same(&Shares::new(Share).apply(watched, &people)?, [60; 20_000]);
-    assert!(seen.len() > 1 && seen.is_sorted_by(|a, b| a < b), "{seen:?}");
+    assert!(seen.len() == 313 && seen.is_sorted_by(|a, b| a < b), "{seen:?}");
     assert_eq!(seen.last(), Some(&20_000));
     Ok(())
 }
@@ -60,7 +60,7 @@ fn a_stopped_run_has_done_a_prefix(device: &Device) -> Outcome {
     else {
         panic!("it was told to stop")
     };
-    assert!(done > 0);
+    assert!((16..2000).contains(&done), "{done}");
     assert_same(&people, (0..200_000).map(|i| if i < done { 60 } else { 2 }));
     Ok(())
 }

@@ -1,7 +1,6 @@
 //! Pipelines over host data: streamed, and spread over pools. On both back ends.
 
 mod arrays;
-mod big;
 mod control;
 mod loops;
 mod merging;

@@ -1,27 +1,16 @@
-//! Decides how a run is cut, and gives the pieces to lanes.
+//! Gives the pieces of a run to lanes, and puts their results together.
 
 use super::cut::Cut;
 use super::lane::Lane;
 use super::order::Order;
-use super::route::width;
-use super::spare::{PIECE_BYTES, lease};
+use super::sizing::{MOST_LANES, lanes_per_gpu, longest_piece};
+use super::spare::lease;
 use super::{Partial, Progress, Split, Sums};
 use crate::pipeline::{Program, Role, Run};
 use crate::{Device, Error, Result};
-use std::ops::ControlFlow;
+use std::panic::resume_unwind;
+use std::sync::mpsc;
 use std::thread;
-
-/// A shorter copy does not pay for its calls to the driver and its thread.
-const LEAST_PIECE_BYTES: usize = 1 << 20;
-/// Where nothing is copied: enough to fill a GPU, and enough to be worth the CPU's threads.
-const SHORTEST_ON_GPU: usize = 1 << 18;
-const SHORTEST_ON_CPU: usize = 1 << 12;
-/// Enough that lanes end together, and that progress is smooth.
-const PIECES_PER_DEVICE: usize = 32;
-/// For one GPU: one that uploads, one that runs, one that downloads and one to spare. More than
-/// that only copy between ordinary and pinned memory.
-const FEWEST_LANES: usize = 4;
-const MOST_LANES: usize = 12;
 
 /// A pipeline without its types.
 pub struct Erased<'a> {
@@ -97,33 +86,18 @@ impl<'a, 'host> Job<'a, 'host> {
         if split.peers.is_some() && !(self.pipeline.is_divisible)(self.host)? {
             return Err(indivisible(self.pipeline.program));
         }
-        let pieces = self.order.pieces_up_to(split.devices.len() * 64);
+        let pieces = self.order.pieces_up_to(split.devices.len() * MOST_LANES);
         let devices = &split.devices[..split.devices.len().min(pieces.max(1))];
         let sums: Vec<_> =
             devices.iter().map(|device| Sums::new(device, self.host)).collect::<Result<_>>()?;
 
         // Each device gets a lane before any gets a second.
-        let per_gpu = lanes_per_gpu(devices);
-        let rounds =
-            (0..per_gpu).flat_map(|round| devices.iter().zip(&sums).map(move |lane| (round, lane)));
-        let lanes = rounds.filter(|(round, (device, _))| *round == 0 || device.is_gpu());
-        let mut lanes = lanes.map(|(_, lane)| lane).take(pieces);
-        let mut partial = Partial::none(&self.host.targets);
-        thread::scope(|scope| {
-            let Some((device, own_sums)) = lanes.next() else { return };
-            let job = &self;
-            // A lane that gets no thread is not missed, since the others take its pieces.
-            let others = lanes.map_while(|(device, sums)| {
-                let lane = move || job.work(device, sums, None);
-                thread::Builder::new().name("gpu-ops lane".into()).spawn_scoped(scope, lane).ok()
-            });
-            let others: Vec<_> = others.collect();
-            partial = job.work(device, own_sums, split.progress.as_deref_mut());
-            for other in others {
-                let theirs = other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-                partial.add(&job.host.targets, theirs);
-            }
+        let rounds = 0..lanes_per_gpu(self.host, devices);
+        let lanes = rounds.flat_map(|round| {
+            devices.iter().zip(&sums).filter(move |(device, _)| round == 0 || device.is_gpu())
         });
+        let mut partial =
+            self.run_lanes(&Vec::from_iter(lanes.take(pieces)), split.progress.as_deref_mut());
         let kept = self.order.outcome()?;
         for sums in &sums {
             partial.add(&self.host.targets, sums.download()?);
@@ -131,25 +105,73 @@ impl<'a, 'host> Job<'a, 'host> {
         Ok((partial, kept))
     }
 
-    /// Runs pieces until there are no more, and returns their totals.
-    fn work(&self, device: &Device, sums: &Sums, mut progress: Option<&mut Progress>) -> Partial {
+    /// Returns the totals of all the pieces. This thread is the first lane, unless it has to report
+    /// the progress of several.
+    fn run_lanes(
+        &self,
+        lanes: &[(&Device, &Sums)],
+        mut progress: Option<&mut Progress>,
+    ) -> Partial {
+        let is_reporter = progress.is_some() && lanes.len() > 1;
+        let (own, others) = lanes.split_at(if is_reporter { 0 } else { lanes.len().min(1) });
+        let mut done = 0;
+        let mut report = |len: usize| {
+            done += len;
+            let progress =
+                progress.as_mut().filter(|_| done < self.host.capacity && !self.order.is_stopped());
+            if progress.is_some_and(|progress| progress(done as u64).is_break()) {
+                self.order.stop();
+            }
+        };
+        thread::scope(|scope| {
+            let _guard = FailsOnPanic(&self.order);
+            // It is bounded, so that lanes cannot run far past a wish to stop.
+            let (sender, lengths) = mpsc::sync_channel(lanes.len());
+            let spawn = |&(device, sums)| {
+                let sender = is_reporter.then(|| sender.clone());
+                let lane = move || {
+                    self.work(device, sums, &mut |len| _ = sender.as_ref().map(|it| it.send(len)))
+                };
+                let thread =
+                    thread::Builder::new().name("gpu-ops lane".into()).spawn_scoped(scope, lane);
+                thread
+                    .map_err(|error| {
+                        self.order.fail(Error::invalid(format!("cannot start a thread: {error}")))
+                    })
+                    .ok()
+            };
+            let threads: Vec<_> = others.iter().map_while(spawn).collect();
+            drop(sender);
+
+            let mut partial = match *own {
+                [(device, sums)] => self.work(device, sums, &mut report),
+                _ => Partial::none(&self.host.targets),
+            };
+            lengths.into_iter().for_each(report);
+            for thread in threads {
+                partial.add(
+                    &self.host.targets,
+                    thread.join().unwrap_or_else(|panic| resume_unwind(panic)),
+                );
+            }
+            partial
+        })
+    }
+
+    /// Runs pieces until there are no more, tells `report` the length of each, and returns their totals.
+    fn work(&self, device: &Device, sums: &Sums, report: &mut dyn FnMut(usize)) -> Partial {
         let _guard = FailsOnPanic(&self.order);
         let mut pieces = || {
             let queue = lease(device)?;
             let mut lane = Lane::new(self, &queue, Some(sums))?;
             while let Some(piece) = self.order.claim() {
                 lane.run(&piece)?;
-                let done = self.order.complete(&piece);
-                let report = progress.as_mut().filter(|_| done < self.host.capacity);
-                if report.map(|progress| progress(done as u64)) == Some(ControlFlow::Break(())) {
-                    self.order.stop();
-                }
+                report(piece.len());
             }
             Ok(lane.into_totals())
         };
-        pieces()
-            .map_err(|error| self.order.fail(error))
-            .unwrap_or_else(|()| Partial::none(&self.host.targets))
+        let totals = pieces().map_err(|error| self.order.fail(error));
+        totals.unwrap_or_else(|()| Partial::none(&self.host.targets))
     }
 }
 
@@ -169,34 +191,4 @@ pub fn indivisible(program: &Program) -> Error {
     Error::invalid(format!(
         "{name} cannot be split among ranks: it has a scan, or a reduction that reads a table"
     ))
-}
-
-/// A power of two.
-fn longest_piece(run: &Run, split: &Split) -> usize {
-    let (len, width) = (run.capacity, width(run));
-    let on_gpu = split.devices.iter().any(Device::is_gpu);
-    let copies = on_gpu && width > 0;
-    let shared = split.devices.len() > 1 || split.progress.is_some();
-    let wanted = split.piece_len.unwrap_or_else(|| {
-        let shortest = match (copies, on_gpu) {
-            (true, _) => LEAST_PIECE_BYTES / width,
-            (false, true) => SHORTEST_ON_GPU,
-            (false, false) => SHORTEST_ON_CPU,
-        };
-        if shared || copies {
-            shortest.max(len / PIECES_PER_DEVICE / split.devices.len())
-        } else {
-            usize::MAX
-        }
-    });
-    // Unfinished sums have to be downloaded, which can cost more than streaming saves.
-    let bound = copies && (shared || split.piece_len.is_some() || Sums::size(run) < len * width);
-    let fitting = if bound { PIECE_BYTES / width } else { usize::MAX };
-    let longest = if copies && !bound { usize::MAX } else { wanted.min(fitting) };
-    1 << longest.max(1).ilog2()
-}
-
-fn lanes_per_gpu(devices: &[Device]) -> usize {
-    let gpus = devices.iter().filter(|device| device.is_gpu()).count();
-    (rayon::current_num_threads() * 3 / 4 / gpus.max(1)).clamp(FEWEST_LANES, MOST_LANES)
 }

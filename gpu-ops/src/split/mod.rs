@@ -11,6 +11,7 @@ mod lane;
 mod order;
 mod partial;
 mod route;
+mod sizing;
 mod spare;
 
 pub use cut::{Cut, share};

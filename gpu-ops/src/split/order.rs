@@ -16,8 +16,8 @@ struct State {
     pieces: Cut,
     stopped: bool,
     failure: Option<Error>,
-    /// The elements of the pieces that have ended.
-    done: usize,
+    /// The source index of the first piece.
+    first: usize,
     /// The source index up to which filtered elements have their places,
     placed: usize,
     /// and how many each filtered store has kept up to there.
@@ -27,7 +27,7 @@ struct State {
 impl Order {
     pub fn new(pieces: Cut, filtered_stores: usize) -> Self {
         let (placed, kept) = (pieces.rest.start, vec![0; filtered_stores]);
-        let state = State { pieces, stopped: false, failure: None, done: 0, placed, kept };
+        let state = State { pieces, stopped: false, failure: None, first: placed, placed, kept };
         Self { state: Mutex::new(state), placed: Condvar::new() }
     }
 
@@ -57,11 +57,8 @@ impl Order {
         Some(starts)
     }
 
-    /// Notes that `piece` has ended, and returns how many elements are done.
-    pub fn complete(&self, piece: &Range<usize>) -> usize {
-        let mut state = lock(&self.state);
-        state.done += piece.len();
-        state.done
+    pub fn is_stopped(&self) -> bool {
+        lock(&self.state).stopped
     }
 
     /// Lets the pieces under way end, and hands out no more.
@@ -85,7 +82,7 @@ impl Order {
         match state.failure {
             Some(error) => Err(error),
             None if !state.pieces.rest.is_empty() => {
-                Err(Error::Stopped { done: state.done as u64 })
+                Err(Error::Stopped { done: (state.pieces.rest.start - state.first) as u64 })
             }
             None => Ok(state.kept),
         }

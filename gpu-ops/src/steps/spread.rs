@@ -1,13 +1,13 @@
 //! A simulation whose states are on the host: each device keeps its share from first step to last.
 
-use super::Recording;
 use super::pace::in_agreed_slices;
 use super::simulate::{Course, first_slice};
+use super::{Looping, Recording};
 use crate::data::{Memory, View, host};
 use crate::encoder::Encoder;
 use crate::pipeline::{Part, Program, Run};
 use crate::split::{Cut, HostData, Partial, indivisible, lease, share};
-use crate::{Device, Element, Error, Result, Split};
+use crate::{Device, Element, Error, Lease, Result, Split};
 use gpu_ops_kernels::type_id;
 use std::alloc::Layout;
 use std::ops::{ControlFlow, Range};
@@ -26,10 +26,19 @@ struct Piece {
     windows: Vec<Range<u64>>,
 }
 
-/// As [`simulate`](super::simulate), for the one array of `data`. The recordings are on the CPU, or
-/// on the one device that did it all.
+/// The states, where they take their steps.
+#[derive(Default)]
+struct Ensemble {
+    /// The pieces of each queue.
+    lanes: Vec<Vec<Piece>>,
+    /// For each observer, on the CPU. Without them there is one piece, which records for itself.
+    merged: Option<Vec<Recording>>,
+    leases: Vec<Lease<'static>>,
+}
+
+/// As [`simulate`](super::simulate), for the one array of `data`.
 pub fn simulate_over<T: Element>(
-    looping: &dyn super::Looping<T>,
+    looping: &dyn Looping<T>,
     program: &Program,
     encode: &dyn Fn(&mut Encoder),
     split: &mut Split,
@@ -37,89 +46,114 @@ pub fn simulate_over<T: Element>(
 ) -> Result<(Range<u64>, Vec<Recording>)> {
     let (course, mut run) = (Course::new(looping, program, encode), Run::empty());
     encode(&mut run.parameters);
-    let periods = course.observers.iter().map(|observer| observer.period());
-    let id: Vec<_> =
-        [program.id, course.steps.start, course.steps.end].into_iter().chain(periods).collect();
+    let mut id = vec![program.id, course.steps.start, course.steps.end];
+    id.extend(course.observers.iter().map(|observer| observer.period()));
     let begun = data.begin(&mut run, split);
     let cut = split.place(type_id("", &id), &mut run, begun)?;
-    let (states, first, total) = (run.inputs[0], cut.rest.start, cut.total);
+    let (states, peers) = (run.inputs[0], split.peers);
 
-    // Every rank must reach each exchange, so a failure here travels with the first.
-    let (mut leases, mut lanes, mut merged) = (Vec::new(), Vec::<Vec<Piece>>::new(), None);
-    let mut prepare = || {
-        let is_alone =
-            split.peers.is_none() && split.devices.len() == 1 && split.piece_len.is_none();
-        if !is_alone {
-            let recordings =
-                course.recordings(&Device::cpu(), states.capacity, total, Part::Whole)?;
-            let mut observers = recordings.iter().zip(&course.observers);
-            if observers
-                .try_fold(true, |all, (it, observer)| Ok(all && it.is_divisible(&**observer)?))?
-            {
-                merged = Some(recordings);
-            } else if split.peers.is_some() {
-                return Err(indivisible(program));
-            }
-        }
-        let piece = |queue: &Device, own: Range<usize>, part| {
-            let memory = place(states, &own, queue, Layout::new::<T>())?;
-            let recordings = course.recordings(queue, own.len(), total, part)?;
-            Ok(Piece { own, part, memory, recordings, windows: Vec::new() })
-        };
-        if merged.is_none() {
-            lanes.push(vec![piece(&split.devices[0], 0..states.capacity, Part::Whole)?]);
-            return Ok(());
-        }
-        for (device, pieces) in split.devices.iter().zip(shares(&cut, split)) {
-            let pieces = Vec::from_iter(pieces);
-            let queues = if device.is_gpu() { QUEUES_PER_GPU } else { 1 };
-            for pieces in pieces.chunks(pieces.len().div_ceil(queues).max(1)) {
-                let queue = leases.push_mut(lease(device)?);
-                let place = |it: &Range<usize>| {
-                    piece(queue, it.start - first..it.end - first, Part::Piece { first: it.start })
-                };
-                lanes.push(pieces.iter().map(place).collect::<Result<_>>()?);
-            }
-        }
-        Ok(())
+    // Every rank must reach each exchange, so a failure travels with the next.
+    let agree = |number| match peers {
+        Some(peers) => peers.least(number),
+        None => number,
     };
+    let mut ensemble = Ensemble::default();
     let each = states.capacity / split.devices.len();
     let length =
-        prepare().map(|()| split.devices.iter().map(|it| first_slice(it, each)).min().unwrap_or(1));
-
-    let peers = split.peers;
-    let agree = |length| match peers {
-        Some(peers) => peers.least(length),
-        None => length,
-    };
+        split.devices.iter().map(|device| first_slice(device, each)).fold(u64::MAX, u64::min);
+    let length = ensemble.lay_out(&course, program, states, &cut, split).map(|()| length);
     let mut progress =
         |done| split.progress.as_mut().map_or(ControlFlow::Continue(()), |tell| tell(done));
     let taken = in_agreed_slices(course.steps.clone(), length, &mut progress, &agree, |slice| {
-        on_each(&mut lanes, &|Piece { own, part, memory, recordings, windows }| {
+        on_each(&mut ensemble.lanes, &|Piece { own, part, memory, recordings, windows }| {
             let states = View::new(memory, size_of::<T>(), own.len(), None);
             course.take(states, *part, recordings, &slice, &mut |window| windows.push(window))
         })
     })?;
+    agree(
+        ensemble.lanes.iter().flatten().try_for_each(|piece| piece.download(states)).map(|()| 1),
+    )?;
+    let recordings = ensemble.into_recordings(&course, &taken, cut.rest.start, split)?;
+    Ok((taken, recordings))
+}
 
-    let mut pieces: Vec<_> = lanes.into_iter().flatten().collect();
-    let all = pieces
-        .iter_mut()
-        .flat_map(|piece| &mut piece.recordings)
-        .chain(merged.iter_mut().flatten());
-    all.for_each(|recording| recording.steps = taken.clone());
-    let downloaded = pieces.iter().try_for_each(|piece| piece.download(states));
-    agree(downloaded.map(|()| 1))?;
-    let Some(merged) = merged else { return Ok((taken, pieces.swap_remove(0).recordings)) };
-    for (number, (whole, observer)) in merged.iter().zip(&course.observers).enumerate() {
-        let targets: Vec<_> = whole.targets(&taken).collect();
-        let partial = pieces.iter().try_fold(Partial::none(&targets), |mut sum, piece| {
-            let recording = &piece.recordings[number];
-            sum.add(&targets, recording.give_up(whole, piece.own.start, first, &piece.windows)?);
-            Ok(sum)
-        });
-        whole.finish(&**observer, &split.combine(&targets, partial)?)?;
+impl Ensemble {
+    /// Puts `states`, which are the elements `cut` of the source, on the devices.
+    fn lay_out<T: Element>(
+        &mut self,
+        course: &Course<T>,
+        program: &Program,
+        states: View,
+        cut: &Cut,
+        split: &Split,
+    ) -> Result<()> {
+        if split.peers.is_some() || split.devices.len() > 1 || split.piece_len.is_some() {
+            let merged =
+                course.recordings(&Device::cpu(), states.capacity, cut.total, Part::Whole)?;
+            let mut is_divisible = true;
+            for (recording, observer) in merged.iter().zip(&course.observers) {
+                is_divisible &= recording.is_divisible(&**observer)?;
+            }
+            if !is_divisible && split.peers.is_some() {
+                return Err(indivisible(program));
+            }
+            self.merged = is_divisible.then_some(merged);
+        }
+
+        let piece = |queue: &Device, source: &Range<usize>, part| {
+            let own = source.start - cut.rest.start..source.end - cut.rest.start;
+            let memory = place(states, &own, queue, Layout::new::<T>())?;
+            let recordings = course.recordings(queue, own.len(), cut.total, part)?;
+            Ok(Piece { own, part, memory, recordings, windows: Vec::new() })
+        };
+        if self.merged.is_none() {
+            self.lanes.push(vec![piece(&split.devices[0], &cut.rest, Part::Whole)?]);
+            return Ok(());
+        }
+        for (device, pieces) in split.devices.iter().zip(shares(cut, split)) {
+            let (pieces, queues) =
+                (Vec::from_iter(pieces), if device.is_gpu() { QUEUES_PER_GPU } else { 1 });
+            for pieces in pieces.chunks(pieces.len().div_ceil(queues).max(1)) {
+                let queue = self.leases.push_mut(lease(device)?);
+                let pieces =
+                    pieces.iter().map(|it| piece(queue, it, Part::Piece { first: it.start }));
+                self.lanes.push(pieces.collect::<Result<_>>()?);
+            }
+        }
+        Ok(())
     }
-    Ok((taken, merged))
+
+    /// What each observer has seen in the steps `taken`. The states begin at the source index `first`.
+    fn into_recordings<T>(
+        self,
+        course: &Course<T>,
+        taken: &Range<u64>,
+        first: usize,
+        split: &Split,
+    ) -> Result<Vec<Recording>> {
+        let (mut pieces, mut merged) =
+            (Vec::from_iter(self.lanes.into_iter().flatten()), self.merged);
+        let all = pieces
+            .iter_mut()
+            .flat_map(|piece| &mut piece.recordings)
+            .chain(merged.iter_mut().flatten());
+        all.for_each(|recording| recording.steps = taken.clone());
+        let Some(merged) = merged else { return Ok(pieces.swap_remove(0).recordings) };
+
+        for (number, (whole, observer)) in merged.iter().zip(&course.observers).enumerate() {
+            let targets = Vec::from_iter(whole.targets(taken));
+            let partial = pieces.iter().try_fold(Partial::none(&targets), |mut sum, piece| {
+                let recording = &piece.recordings[number];
+                sum.add(
+                    &targets,
+                    recording.give_up(whole, piece.own.start, first, &piece.windows)?,
+                );
+                Ok(sum)
+            });
+            whole.finish(&**observer, &split.combine(&targets, partial)?)?;
+        }
+        Ok(merged)
+    }
 }
 
 /// The pieces of each device: an equal share.
@@ -148,12 +182,11 @@ fn place(states: View, own: &Range<usize>, queue: &Device, element: Layout) -> R
 impl Piece {
     fn download(&self, states: View) -> Result<()> {
         let (memory, own) = (&self.memory, states.address + self.own.start * states.element_size);
-        // SAFETY: they go back to where they came from, which is borrowed exclusively.
-        if memory.device.is_gpu() {
-            unsafe { memory.read(memory.address, memory.size(), host(own)) }
-        } else {
-            Ok(())
+        if !memory.device.is_gpu() {
+            return Ok(());
         }
+        // SAFETY: they go back to where they came from, which is borrowed exclusively.
+        unsafe { memory.read(memory.address, memory.size(), host(own)) }
     }
 }
 
