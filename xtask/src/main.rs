@@ -2,6 +2,7 @@
 
 mod build_times;
 mod bundle;
+mod install;
 mod shell;
 
 use gpu_ops_kernels::{Error, Nvrtc};
@@ -17,6 +18,7 @@ Usage: cargo xtask <command>
   bench [workloads]    time gpu-ops and its peers on this machine
   build-times          time a clean build of the first example, and a rebuild after an edit
   bundle               fill target/bundle/ with the tests and benchmarks, for a machine without Rust
+  check-install        run the README's program in a new crate, from the packages and from git
   nvrtc                print where NVRTC is
 
 Each fetches NVIDIA's NVRTC package with pip if it finds none.";
@@ -29,6 +31,7 @@ fn main() -> ExitCode {
         [name, ..] if name == "bench" => bundle::bench,
         [name] if name == "build-times" => |_| build_times::measure(),
         [name] if name == "bundle" => |_| bundle::fill(),
+        [name] if name == "check-install" => |_| install::check(),
         [name] if name == "nvrtc" => |_| print_nvrtc(),
         _ => {
             eprintln!("{USAGE}");
