@@ -19,6 +19,10 @@ mod manual {
     mod language {}
     #[doc = include_str!("../docs/tables.md")]
     mod tables {}
+    #[doc = include_str!("../docs/random.md")]
+    mod random {}
+    #[doc = include_str!("../docs/saving.md")]
+    mod saving {}
     #[doc = include_str!("../docs/pipelines.md")]
     mod pipelines {}
     #[doc = include_str!("../docs/runtime-pipelines.md")]

@@ -11,6 +11,7 @@ mod language;
 mod launches;
 mod maps;
 mod operators;
+mod paths;
 mod stencils;
 mod sums;
 mod tables;
@@ -102,6 +103,7 @@ fn main() -> Result<()> {
         language::WORKLOADS,
         tables::WORKLOADS,
         factory::WORKLOADS,
+        paths::WORKLOADS,
         trap::WORKLOADS,
         host::WORKLOADS,
         stencils::WORKLOADS,

@@ -22,7 +22,7 @@ pub trait Operator<In> {
 }
 
 #[builtin]
-pub struct Context { index: u64, step: u64, stream: u64, in_loop: bool }
+pub struct Context { index: u64, step: u64, group: u64, stream: u64, in_loop: bool }
 
 pub struct PhantomData<T>;
 impl<T> Clone for PhantomData<T> {}

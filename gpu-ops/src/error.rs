@@ -1,6 +1,7 @@
 //! What can go wrong.
 
 use std::fmt;
+use std::path::PathBuf;
 
 /// The result of anything that uses a device.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -80,6 +81,13 @@ pub enum Error {
         /// Its error.
         reason: String,
     },
+    /// A file cannot be read or written, or does not hold what was asked for.
+    File {
+        /// As it was given.
+        path: PathBuf,
+        /// What is wrong.
+        reason: String,
+    },
     /// An operator panicked.
     Fault(Box<Fault>),
     /// The driver reported an error of its own.
@@ -156,6 +164,7 @@ impl fmt::Display for Error {
             Self::Recipe { stage, reason } => write!(f, "{stage}: {reason}"),
             Self::Stopped { done } => write!(f, "the run was stopped after {done} elements"),
             Self::Rank { rank, reason } => write!(f, "on rank {rank}: {reason}"),
+            Self::File { path, reason } => write!(f, "{}: {reason}", path.display()),
             Self::Fault(fault) => fault.fmt(f),
             Self::Driver { message, .. } => write!(f, "the CUDA driver reports {message}"),
         }

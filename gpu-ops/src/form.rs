@@ -6,7 +6,7 @@ use crate::Element;
 type Member = (&'static str, fn() -> Form);
 
 /// An element type, down to its numbers.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Form {
     /// In bytes.
     pub size: usize,
@@ -17,7 +17,7 @@ pub struct Form {
 }
 
 /// The kinds of [`Form`].
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 #[allow(missing_docs, reason = "the variants are Rust's own kinds of type")]
 pub enum Kind {
     Unsigned,
@@ -33,7 +33,7 @@ pub enum Kind {
 }
 
 /// A field of a struct or a variant.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Field {
     /// As in the source.
     pub name: &'static str,
@@ -44,7 +44,7 @@ pub struct Field {
 }
 
 /// A variant of an enum.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Variant {
     /// As in the source.
     pub name: &'static str,

@@ -53,6 +53,8 @@ mod form;
 pub mod guard;
 pub mod interop;
 mod list;
+#[cfg(feature = "npy")]
+mod npy;
 mod number;
 mod operator;
 pub mod ops;

@@ -10,6 +10,9 @@ pub struct Context {
     pub index: u64,
     /// The step of the enclosing step loop, or zero.
     pub step: u64,
+    /// `step / 4`, in a loop. Compilers cannot tell from the steps that four in a row share it.
+    #[doc(hidden)]
+    pub group: u64,
     /// Which random numbers the next operator gets.
     #[doc(hidden)]
     pub stream: u64,
@@ -23,7 +26,7 @@ impl Context {
     #[doc(hidden)]
     #[inline(always)]
     pub fn for_step(index: u64, step: u64, before: u64) -> Self {
-        Self { index, step, stream: first_in_loop(before), in_loop: true }
+        Self { index, step, group: step / 4, stream: first_in_loop(before), in_loop: true }
     }
 }
 

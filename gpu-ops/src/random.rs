@@ -21,9 +21,8 @@ pub use ranges::{Integer, IntegerRange};
 pub fn philox4x32_10(counter: [u32; 4], key: [u32; 2]) -> [u32; 4] {
     let ([mut a, mut b, mut c, mut d], [mut low, mut high]) = (counter, key);
     for _ in 0..10 {
-        let (p, q) = ((a as u64).wrapping_mul(0xd251_1f53), (c as u64).wrapping_mul(0xcd9e_8d57));
-        (a, b, c, d) =
-            ((q >> 32) as u32 ^ b ^ low, q as u32, (p >> 32) as u32 ^ d ^ high, p as u32);
+        let (p, q) = (a.carrying_mul(0xd251_1f53, 0), c.carrying_mul(0xcd9e_8d57, 0));
+        (a, b, c, d) = (q.1 ^ b ^ low, q.0, p.1 ^ d ^ high, p.0);
         (low, high) = (low.wrapping_add(0x9e37_79b9), high.wrapping_add(0xbb67_ae85));
     }
     [a, b, c, d]
@@ -104,6 +103,7 @@ mod generator {
         key: u64,
         index: u64,
         step: u64,
+        group: u64,
         /// How many of the shared draws are gone.
         shared: u32,
         /// How many blocks of its own it has used.
@@ -123,6 +123,7 @@ mod generator {
                 key: seed,
                 index,
                 step: 0,
+                group: 0,
                 shared: SHARED_DRAWS,
                 blocks: 0,
                 words: [0; 4],
@@ -140,7 +141,12 @@ mod generator {
             let z = (z ^ (z >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
             let z = (z ^ (z >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
             let shared = if context.in_loop { 0 } else { SHARED_DRAWS };
-            Self { step: context.step, shared, ..Self::new(seed ^ z ^ (z >> 31), context.index) }
+            Self {
+                step: context.step,
+                group: context.group,
+                shared,
+                ..Self::new(seed ^ z ^ (z >> 31), context.index)
+            }
         }
 
         /// 32 random bits.
@@ -244,7 +250,7 @@ mod generator {
         #[inline(always)]
         fn double_normal(&mut self) -> f64 {
             if self.shared < SHARED_DRAWS {
-                let [a, b, c, d] = self.shared_block(self.step >> 1, DOUBLE_NORMALS);
+                let [a, b, c, d] = self.shared_block(DOUBLE_NORMALS | (self.step as u32 & 2) << 8);
                 let (even, odd) = double_normals(join(a, b), join(c, d));
                 return if self.step & 1 == 0 { even } else { odd };
             }
@@ -258,18 +264,18 @@ mod generator {
 
         /// The half of a block that belongs to this step and its neighbour.
         fn shared_pair(&mut self, purpose: u32) -> (u32, u32) {
-            let [a, b, c, d] = self.shared_block(self.step >> 2, purpose);
+            let [a, b, c, d] = self.shared_block(purpose);
             if self.step & 2 == 0 { (a, b) } else { (c, d) }
         }
 
-        fn shared_block(&mut self, group: u64, purpose: u32) -> [u32; 4] {
+        fn shared_block(&mut self, purpose: u32) -> [u32; 4] {
             self.shared = self.shared.wrapping_add(1);
-            self.block(group, purpose | self.shared)
+            self.block(self.group, purpose | self.shared)
         }
 
         /// The counter has 48 bits each for the time and the index.
         fn block(&self, time: u64, number: u32) -> [u32; 4] {
-            let high = (self.index >> 32) as u32 ^ ((time >> 32) as u32).rotate_left(16);
+            let high = (time >> 32) as u32 ^ ((self.index >> 32) as u32).rotate_left(16);
             philox4x32_10(
                 [time as u32, number, self.index as u32, high],
                 [self.key as u32, (self.key >> 32) as u32],
@@ -293,20 +299,28 @@ mod generator {
     #[inline(always)]
     fn single_normals(a: u32, b: u32) -> (f32, f32) {
         let angle = (b << 1) as i32 as f32 * (f32::FRAC_PI_2 / TWO_TO_32 as f32);
-        box_muller(positive_single(a), angle, f32::from_bits(b & 1 << 31))
+        box_muller(positive_single(a), angle, f32::from_bits(b))
     }
 
     #[inline(always)]
     fn double_normals(a: u64, b: u64) -> (f64, f64) {
         let angle = (b << 1) as i64 as f64 * (f64::FRAC_PI_2 / (TWO_TO_32 * TWO_TO_32));
-        box_muller(positive_double(a), angle, f64::from_bits(b & 1 << 63))
+        box_muller(positive_double(a), angle, f64::from_bits(b))
+    }
+
+    /// The square root of a finite number that is at least 1e-30. A GPU then needs no branch.
+    // SAFETY: the C++ only does arithmetic.
+    #[gpu(unsafe(cuda = "return moderate_sqrt(x);"))]
+    fn moderate_sqrt<T: Float>(x: T) -> T {
+        x.sqrt()
     }
 
     /// Two independent normals. `angle` is within 45 degrees, where polynomials are short:
     /// doubling it covers half the circle, and `sign` chooses which half.
     #[inline(always)]
     fn box_muller<T: Float>(u: T, angle: T, sign: T) -> (T, T) {
-        let diameter = (T::of(-8.0) * ln_of_normal(u)).sqrt().copysign(sign);
+        let diameter =
+            moderate_sqrt(ln_of_normal(u).mul_add(T::of(-8.0), T::of(1e-30))).copysign(sign);
         let (sin, cos) = sin_cos_of_small(angle);
         (diameter * sin * cos, diameter * sin.mul_add(-sin, T::of(0.5)))
     }

@@ -58,6 +58,7 @@ struct Fault {
 struct Context {
   u64 index;                  // of the element, in the whole source
   u64 step;
+  u64 group;                  // `step / 4`, in a loop
   u64 stream;                 // which random numbers the next operator gets: see streams.rs
   bool in_loop;
   bool failed;                // once set, the stage has returned `Out{}` and `fault` says why
@@ -67,10 +68,10 @@ struct Context {
 // What a step loop adds to the stream, given what its body does.
 GPU_FN u64 loop_streams(u64 body) { return u64(body != 0) << 40; }
 
-// For one step of a loop whose own stream is `before`. `first_in_loop` in streams.rs is the model.
-GPU_FN Context for_step(u64 index, u64 step, u64 before, Fault* fault) {
+// As `Context::for_step`. `first_in_loop` in streams.rs is the model for the stream.
+GPU_FN Context for_step(u64 index, u64 step, u64 group, u64 before, Fault* fault) {
   const u64 stream = ((before >> 40) + 1) * 0xd1342543de82ef95;
-  return {.index = index, .step = step, .stream = stream, .in_loop = true, .fault = fault};
+  return {index, step, group, stream, true, false, fault};
 }
 
 // Specialised by each operator, with `static Out call(Context&, Op* self, In, Context*)`.

@@ -204,6 +204,10 @@ template <class T> GPU_FN bool mul_overflows(T a, T b) {
 
 // The upper half of the product of two unsigned integers.
 template <class T> GPU_FN T high_product(T a, T b) {
+#ifdef __CUDACC__
+  // ptxas joins this with the lower half, where it would spend an addition on a 64-bit product.
+  if constexpr (sizeof(T) == 4) return __umulhi(a, b);
+#endif
   if constexpr (sizeof(T) < 16) {
     using Wide = Either<sizeof(T) < 8, u64, u128>;
     return T(Wide(a) * Wide(b) >> bits_of<T>);
@@ -284,6 +288,14 @@ GPU_FN f32 f16_to_f32(u16 bits) {
 template <class T> GPU_FN T float_min(T a, T b) { return ::fmin(a, b); }
 template <class T> GPU_FN T float_max(T a, T b) { return ::fmax(a, b); }
 
+// Exactly rounded for a finite `x` from 2^-100: what `sqrtf` does there, without its branch.
+GPU_FN f32 moderate_sqrt(f32 x) {
+  f32 inverse;
+  asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(x));
+  const f32 root = x * inverse;
+  return fmaf(fmaf(-root, root, x), 0.5f * inverse, root);
+}
+
 // Only `f32` has approximate instructions. These overloads win over the exact templates below.
 GPU_FN f32 fast_sqrt(f32 x) {
   asm("sqrt.approx.ftz.f32 %0, %0;" : "+f"(x));
@@ -320,6 +332,7 @@ template <class T> inline T float_max(T a, T b) { return b > a || a != a ? b : a
 #endif
 
 template <class T> GPU_FN T fused(T a, T b, T c) { return ::fma(a, b, c); }
+template <class T> GPU_FN T moderate_sqrt(T x) { return ::sqrt(x); }
 template <class T> GPU_FN T fast_div(T a, T b) { return a / b; }
 template <class T> GPU_FN T fast_powf(T a, T b) { return ::pow(a, b); }
 template <class T> GPU_FN T fast_sqrt(T x) { return ::sqrt(x); }

@@ -50,7 +50,7 @@ template <class Stops, class Step> struct Loop {
 #pragma unroll
     for (u32 i = 0; i < COUNT; i++) {
       Fault fault;
-      Context cx = for_step(index, first + i, stream, &fault);
+      Context cx = for_step(index, first + i, first / 4, stream, &fault);
       const bool stops = Stops::any(block, cx, x);
       if (!stops) x = Step::run(block, cx, x);
       if (cx.failed) [[unlikely]]
@@ -81,12 +81,15 @@ template <class Stops, class Step> struct Loop {
     if constexpr (DRAWS) {
       // Four steps share a block of random numbers, which the compiler then computes once.
 #pragma unroll 1
-      for (u64 step = steps.first; step < steps.end;) {
-        const bool whole = step % 4 == 0 && steps.end - step >= 4;
-        if (!(whole ? take<4>(warp, step / 4 * 4, stream, x, runs)
-                    : take<1>(warp, step, stream, x, runs)))
-          break;
-        step += whole ? 4 : 1;
+      for (u64 step = steps.first; step < steps.end; step++) {
+        if (step % 4 == 0) {
+#pragma unroll 1
+          for (u64 group = step / 4; group != steps.end / 4; group++) {
+            if (!take<4>(warp, group * 4, stream, x, runs)) return x;
+          }
+          step = steps.end / 4 * 4;
+        }
+        if (step == steps.end || !take<1>(warp, step, stream, x, runs)) break;
       }
     } else {
       for (u64 step = steps.first; step < steps.end; step++) {

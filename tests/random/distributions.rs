@@ -5,7 +5,7 @@ use gpu_ops::prelude::*;
 use gpu_ops::random::Rng;
 use gpu_ops::stages::Indices;
 use gpu_ops_suite::{Outcome, emulate, on_both_back_ends};
-use std::f64::consts::{PI, TAU};
+use std::f64::consts::{PI, SQRT_2, TAU};
 
 const COUNT: usize = 30_000;
 
@@ -77,20 +77,13 @@ fn assert_uniform(values: impl Iterator<Item = f64>) {
     assert!(statistic < 2.23, "{statistic}");
 }
 
-/// The normal distribution function, by its Taylor series.
-fn below(z: f64) -> f64 {
-    let terms = (1..100)
-        .scan(z, |term, k| Some(std::mem::replace(term, *term * z * z / f64::from(2 * k + 1))));
-    0.5 + terms.sum::<f64>() * (-0.5 * z * z).exp() / TAU.sqrt()
-}
-
 fn follow_their_theory<T: Float>() {
     let all = on_the_host::<T>(COUNT);
     let each = |f: fn(&Sample<T>) -> T| all.iter().map(move |sample| f(sample).to_f64());
     assert_uniform(each(|it| it.uniform));
     assert_uniform(each(|it| it.exponential).map(|x| (-x).exp()));
     for i in 0..3 {
-        assert_uniform(all.iter().map(|it| below(it.normals[i].to_f64())));
+        assert_uniform(all.iter().map(|it| 0.5 * libm::erfc(it.normals[i].to_f64() / SQRT_2)));
         // By Archimedes, each component is uniform.
         assert_uniform(all.iter().map(|it| (it.in_space[i].to_f64() + 1.0) / 2.0));
     }

@@ -2,6 +2,7 @@
 
 mod distributions;
 mod generator;
+mod loops;
 mod portable;
 mod stages;
 

@@ -112,10 +112,15 @@ fn filters_change_nothing(device: &Device) -> Outcome {
     Ok(())
 }
 
+#[gpu_operator(register)]
+fn coin(_draws: Draws, #[rng] rng: &mut Rng) -> bool {
+    rng.uniform::<f32>() < 0.5
+}
+
 fn filters_draw_their_own_numbers(device: &Device) -> Outcome {
     let seed = 9;
     let thinned = pipeline![
-        Filter(|_draws: Draws, #[rng] rng: &mut Rng| rng.uniform::<f32>() < 0.5),
+        Filter(Coin { seed }),
         FilterMap(|draws: Draws, #[rng] rng: &mut Rng| Some(remember(draws, rng.uniform()))),
         BELL as Bell,
     ];

@@ -13,7 +13,7 @@ use std::process::{Command, ExitCode};
 const USAGE: &str = "\
 Usage: cargo xtask <command>
 
-  demo [arguments]     run the main example
+  demo [arguments]     scan an ion trap, and draw its mass spectrum
   test [arguments]     run the tests; on a machine with a GPU, add `-- --include-ignored`
   bench [workloads]    time gpu-ops and its peers on this machine
   build-times          time a clean build of the first example, and a rebuild after an edit
@@ -48,7 +48,7 @@ fn main() -> ExitCode {
 }
 
 fn demo(arguments: &[String]) -> Result {
-    run(cargo("run").args(["--release", "--example", "mandelbrot", "--"]).args(arguments))
+    run(cargo("run").args(["--release", "--example", "ion_trap", "--"]).args(arguments))
 }
 
 fn test(arguments: &[String]) -> Result {

@@ -6,7 +6,7 @@ use crate::cpu::{Block, Evolved, Lanes, Tile, Tiling};
 use crate::encoder::Encoder;
 use crate::pipeline::{Dense, Description, Filtered, Item, New, Shape};
 use crate::stages::{Map, Store, Until};
-use crate::steps::{Looping, Observer, Recording, Watch, evolve, take_stream};
+use crate::steps::{Looping, Observer, RANDOM_STOP, Recording, Watch, evolve, take_stream};
 use crate::{Context, Element, Operator, Result, Sink, Value};
 use gpu_ops_kernels::{Layout, Type, type_id};
 use std::any::Any;
@@ -55,7 +55,16 @@ impl<T: Item + 'static> DynSteps<T> {
     }
 
     /// Adds an [`Until`].
-    pub fn until(mut self, stops: impl Operator<T, Output = bool> + Send + Sync + 'static) -> Self {
+    pub fn until<P: Operator<T, Output = bool> + Send + Sync + 'static>(self, stops: P) -> Self {
+        const { assert!(!P::DRAWS, "{}", RANDOM_STOP) };
+        self.stop_at(stops)
+    }
+
+    /// The registry compiles this for every predicate, so it must refuse random ones itself.
+    pub(crate) fn stop_at(
+        mut self,
+        stops: impl Operator<T, Output = bool> + Send + Sync + 'static,
+    ) -> Self {
         self.until.push(Until(stops).into_step());
         self
     }

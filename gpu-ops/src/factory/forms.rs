@@ -8,6 +8,7 @@ use crate::pipeline::{Dense, Filtered, Item, Storable, short_name};
 use crate::stages::{ExclusiveScan, Filter, FilterMap, Pick, Reduce, Scan, Store};
 use crate::stencil::Input;
 use crate::stencil::dynamic::{Link, first, later};
+use crate::steps::RANDOM_STOP;
 use crate::{DynSteps, Element, Operator};
 use serde::de::DeserializeOwned;
 use serde_value::Value;
@@ -157,7 +158,7 @@ probes! {
     STEP <T> T where [T: Item, Op: Operator<T, Output = T> + Send + Sync + 'static]
         looped!(Step, then);
     UNTIL <T> T where [T: Item, Op: Operator<T, Output = bool> + Send + Sync + 'static]
-        looped!(Until, until);
+        if Op::DRAWS { Form::new::<T>(Role::Until, |_| Err(RANDOM_STOP.to_owned())) } else { looped!(Until, stop_at) };
     STENCIL <T> T where [T: Input, Op: Operator<T, Output = T::Cell> + Send + Sync + 'static]
         Form::new::<T>(Role::Stencil, |request| Ok(Made::Link(first(Op::configure(request.parameters)?))));
     AFTER_STENCIL <T> T where [T: Element, Op: Operator<T, Output = T> + Send + Sync + 'static]

@@ -24,6 +24,8 @@ pub unsafe trait Body<T, In = T>: Sync {
 
     #[doc(hidden)]
     const DRAWS: bool = false;
+    #[doc(hidden)]
+    const STOPS_AT_RANDOM: bool = false;
 
     #[doc(hidden)]
     fn declare(description: &mut Description);
@@ -93,6 +95,9 @@ pub trait Unobserved {}
 #[diagnostic::do_not_recommend]
 impl Unobserved for () {}
 
+/// Why a predicate that draws is refused.
+pub const RANDOM_STOP: &str = "`Until` cannot draw: let an operator mark the state instead";
+
 /// Within [`Steps`](super::Steps), stops an element once an operator returns `true` for its state.
 ///
 /// It is asked before each step, wherever it is listed. The state is all that an element keeps, so
@@ -106,9 +111,9 @@ pub struct Until<Predicate>(pub Predicate);
 unsafe impl<T: Value, In, P: Operator<T, Output = bool> + Sync> Body<T, In> for Until<P> {
     type Output = In;
     type Records = ();
+    const STOPS_AT_RANDOM: bool = P::DRAWS;
 
     fn declare(description: &mut Description) {
-        const { assert!(!P::DRAWS, "`Until` cannot draw: let an operator mark the state instead") };
         description.operator::<P, T>();
     }
 
@@ -160,6 +165,7 @@ where
     type Output = <B::Core as Body<T, Middle>>::Output;
     type Records = <B::Core as Body<T, Middle>>::Records;
     const DRAWS: bool = A::Core::DRAWS || B::Core::DRAWS;
+    const STOPS_AT_RANDOM: bool = A::Core::STOPS_AT_RANDOM || B::Core::STOPS_AT_RANDOM;
 
     fn declare(description: &mut Description) {
         A::Core::declare(description);

@@ -9,7 +9,7 @@ mod simulate;
 mod spread;
 mod window;
 
-pub use body::{Body, Until};
+pub use body::{Body, RANDOM_STOP, Until};
 pub use observer::{Every, Observer, Watch};
 pub use pace::{Progress, in_slices};
 pub use recording::{Recording, Rows};
@@ -113,6 +113,7 @@ impl<T: Item, B: Stage<Core: Body<T, Output: Keeps<T>>> + Sync> Looping<T> for S
     }
 
     fn advance(&self, lanes: &mut Lanes<T>, tile: &Tile, steps: Range<u64>, stream: u64) {
+        const { assert!(!B::Core::STOPS_AT_RANDOM, "{}", RANDOM_STOP) };
         let (start, len) = (tile.start, tile.len());
         lanes.sweep(
             self.1.core(),
@@ -126,8 +127,8 @@ impl<T: Item, B: Stage<Core: Body<T, Output: Keeps<T>>> + Sync> Looping<T> for S
                             let first = $first;
                             step += [$($i),*].len() as u64;
                             sweep.pass(part.clone(), #[inline(always)] |x, lane| {
-                                let index = (start + lane) as u64;
-                                $(body.take(x, Context::for_step(index, first + $i, stream)))&&*
+                                let context = Context::for_step((start + lane) as u64, first, stream);
+                                $(body.take(x, Context { step: first + $i, ..context }))&&*
                             })
                         }};
                     }
