@@ -69,9 +69,9 @@ struct Context {
 GPU_FN u64 loop_streams(u64 body) { return u64(body != 0) << 40; }
 
 // As `Context::for_step`. `first_in_loop` in streams.rs is the model for the stream.
-GPU_FN Context for_step(u64 index, u64 step, u64 group, u64 before, Fault* fault) {
+GPU_FN Context for_step(u64 index, u64 step, u64 before, Fault* fault) {
   const u64 stream = ((before >> 40) + 1) * 0xd1342543de82ef95;
-  return {index, step, group, stream, true, false, fault};
+  return {index, step, step / 4, stream, true, false, fault};
 }
 
 // Specialised by each operator, with `static Out call(Context&, Op* self, In, Context*)`.

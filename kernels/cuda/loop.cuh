@@ -50,7 +50,8 @@ template <class Stops, class Step> struct Loop {
 #pragma unroll
     for (u32 i = 0; i < COUNT; i++) {
       Fault fault;
-      Context cx = for_step(index, first + i, first / 4, stream, &fault);
+      Context cx = for_step(index, first, stream, &fault);
+      cx.step += i;
       const bool stops = Stops::any(block, cx, x);
       if (!stops) x = Step::run(block, cx, x);
       if (cx.failed) [[unlikely]]
