@@ -31,7 +31,7 @@ impl Encoder {
         let end = self.cursor + layout.size;
         // Only the outermost record grows the bytes.
         if end > self.bytes.len() {
-            self.bytes.resize(end, 0);
+            self.pad_to(end);
         }
         fields(self);
         self.cursor = end;
@@ -39,7 +39,13 @@ impl Encoder {
 
     /// Adds zeros, up to `size` bytes in all.
     pub(crate) fn pad_to(&mut self, size: usize) {
-        self.bytes.resize(size, 0);
+        let added = size.saturating_sub(self.bytes.len());
+        self.bytes.reserve(added);
+        // SAFETY: there is room, and the new bytes are written. `resize` would push them one by one.
+        unsafe {
+            self.bytes.as_mut_ptr().add(self.bytes.len()).write_bytes(0, added);
+            self.bytes.set_len(size);
+        }
     }
 
     /// Writes a number, aligned to its size.

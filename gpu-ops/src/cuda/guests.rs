@@ -17,6 +17,9 @@ impl Queue {
             device.queue().map(Arc::as_ref).filter(|home| !ptr::eq(*home, self))
         };
         let mut homes = Vec::new();
+        if other(run.device).is_none() && run.is_on_one_queue() {
+            return homes;
+        }
         run.blocks().for_each(|block| match (other(&block.device), &block.readers) {
             (Some(_), Some(readers)) => readers.add(&self.stream),
             (home, _) => homes.extend(home),

@@ -149,7 +149,9 @@ pub(super) fn prepare(
     for (address, input) in inputs.iter_mut().zip(&run.inputs) {
         *address = input.address as u64;
     }
-    let outputs: SmallVec<[_; 16]> = run.targets.iter().map(|to| output(to, ticket)).collect();
+    // Collecting would copy all the unused room too.
+    let mut outputs = SmallVec::<[_; 16]>::new();
+    run.targets.iter().for_each(|to| outputs.push(output(to, ticket)));
     let call = Call {
         len: run.capacity as u64,
         len_address: run.limit.map_or(0, |limit| limit.cell().address() as u64),

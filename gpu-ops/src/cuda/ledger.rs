@@ -64,7 +64,11 @@ impl Ledger {
     }
 
     /// Makes room for `run`, and returns the address of the record that it would get.
+    #[inline]
     pub fn reserve(&mut self, run: &Run) -> Result<usize> {
+        if self.notes.is_empty() {
+            return Ok(self.records.address());
+        }
         self.make_room(1, 1 + run.sources().count() + run.targets.len())
     }
 

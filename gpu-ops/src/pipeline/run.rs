@@ -102,19 +102,11 @@ impl<'a> Run<'a> {
         self.destinations.push(self.inputs[0]);
     }
 
-    /// Checks that all the data is on one device, and that the buffers are equally long. Chooses
-    /// the queue.
+    /// Checks that all the data is on one device, and that the buffers are equally long.
     pub(crate) fn settle(&mut self) -> Result<()> {
-        let views = self.inputs.iter().chain(&self.destinations);
-        views
-            .map(|view| &view.memory.device)
-            .chain(self.parameters.devices())
-            .try_for_each(|device| self.device.expect_shared(device))?;
-        // Many queues may read one buffer, but what a run writes is its own.
-        if let (Some(_), Some(destination)) = (self.inputs.first(), self.destinations.first()) {
-            self.device = &destination.memory.device;
+        if !self.is_on_one_queue() {
+            self.choose_queue()?;
         }
-
         Self::within_limit(self.capacity)?;
         let identity = |limit: Option<&Scalar<u64>>| limit.map(|limit| Arc::as_ptr(limit.cell()));
         let same_limit = |view: &View| identity(view.limit) == identity(self.limit);
@@ -149,6 +141,28 @@ impl<'a> Run<'a> {
     pub(crate) fn len(&self) -> Result<usize> {
         let limit = self.limit.map_or(Ok(u64::MAX), Scalar::get)?;
         Ok(self.capacity.min(limit as usize))
+    }
+
+    /// Whether all the data belongs to the run's own queue. Every launch asks, and chained iterators
+    /// would cost it several times as much.
+    #[inline(always)]
+    pub(crate) fn is_on_one_queue(&self) -> bool {
+        let is_here = |view: &View| view.memory.device == *self.device;
+        self.inputs.iter().all(is_here)
+            && self.destinations.iter().all(is_here)
+            && self.limit.is_none_or(|limit| limit.device() == self.device)
+            && self.parameters.borrowed().iter().all(|cell| cell.device == *self.device)
+            && self.parameters.tables().iter().all(|table| table.device == *self.device)
+    }
+
+    fn choose_queue(&mut self) -> Result<()> {
+        self.blocks().try_for_each(|block| self.device.expect_shared(&block.device))?;
+        self.cells().try_for_each(|cell| self.device.expect_shared(&cell.device))?;
+        // Many queues may read one buffer, but what a run writes is its own.
+        if let (Some(_), Some(destination)) = (self.inputs.first(), self.destinations.first()) {
+            self.device = &destination.memory.device;
+        }
+        Ok(())
     }
 
     /// The memory of every buffer and table that the run was given.
