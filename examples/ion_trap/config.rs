@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 
 const MOST_IONS: usize = 1 << 24;
 const MOST_STEPS: f64 = 1e12;
-/// With fewer, the stability edge moves by more than 1%.
+/// With this many, each integrator still puts the stability edge within 1%.
 const FEWEST_STEPS_IN_A_CYCLE: f64 = 16.0;
 
 #[derive(Deserialize)]

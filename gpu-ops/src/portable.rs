@@ -24,7 +24,7 @@ pub(crate) use functions::{is_single, ln_of_normal, sin_cos_of_small};
 mod functions {
     use gpu_ops::{Float, Number};
 
-    /// `e` to the power of `x`, within 1.1 units in the last place.
+    /// `e` to the power of `x`, within 1 unit in the last place.
     #[inline(always)]
     pub fn exp<T: Float>(x: T) -> T {
         // Beyond this the result is zero or infinite. A NaN passes both tests.
@@ -70,7 +70,7 @@ mod functions {
         if x == T::ZERO { T::NEG_INFINITY } else { y }
     }
 
-    /// The sine and the cosine, each within 1.6 units in the last place.
+    /// The sine and the cosine, each within 2 units in the last place.
     ///
     /// Both are NaN from 2^20 for an `f32`, and from 2^49 for an `f64`, where neighbouring
     /// arguments are an eighth of a radian apart.

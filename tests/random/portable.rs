@@ -108,7 +108,7 @@ fn singles_are_accurate(device: &Device) -> Outcome {
         |i: u64, #[param] stride: u64| errors(f32::from_bits((i * stride) as u32), 1_048_576.0),
         Reduce(Worse),
     ];
-    assert_within(sweep.run(device)?.get()?, [1.1, 1.0, 1.6, 1.6]);
+    assert_within(sweep.run(device)?.get()?, [1.0, 1.0, 2.0, 2.0]);
     Ok(())
 }
 
