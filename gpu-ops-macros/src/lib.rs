@@ -14,6 +14,8 @@ mod front;
 mod infer;
 mod ir;
 mod library;
+#[cfg(test)]
+mod mangle;
 mod pipeline;
 mod translator;
 

@@ -9,6 +9,7 @@ mod factory;
 mod faults;
 mod filters;
 mod forms;
+mod mangled_recipes;
 mod maps;
 mod reductions;
 mod results;

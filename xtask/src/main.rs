@@ -16,7 +16,7 @@ Usage: cargo xtask <command>
   demo [arguments]     scan an ion trap, and draw its mass spectrum
   test [arguments]     run the tests; on a machine with a GPU, add `-- --include-ignored`
   bench [workloads]    time gpu-ops and its peers on this machine
-  build-times          time a clean build of the first example, and a rebuild after an edit
+  build-times          time a clean build of the first example, a rebuild, and many operators
   bundle               fill target/bundle/ with the tests and benchmarks, for a machine without Rust
   check-install        run the README's program in a new crate, from the packages and from git
   nvrtc                print where NVRTC is

@@ -49,7 +49,7 @@ pub fn declare<'a>(
     syntax: &'a syn::Item,
     outline: &Outline,
 ) -> Item {
-    let mut env = Env::new(program, unit, outline.scope);
+    let mut env = Env { infers: false, ..Env::new(program, unit, outline.scope) };
     let def = match routine(syntax, outline.role) {
         Some((routine, _)) => {
             let mut function = env.function(syntax, outline, routine);

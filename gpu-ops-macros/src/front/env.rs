@@ -19,6 +19,8 @@ pub struct Env<'a> {
     pub(super) written_bounds: Vec<(Name, &'a syn::Path)>,
     /// Whether `impl Trait` may stand here, as a new generic parameter.
     pub(super) takes_impl_trait: bool,
+    /// Whether `_` may stand here, which it cannot in a declaration.
+    pub(super) infers: bool,
 }
 
 impl<'a> Env<'a> {
@@ -33,6 +35,7 @@ impl<'a> Env<'a> {
             self_trait: None,
             written_bounds: Vec::new(),
             takes_impl_trait: false,
+            infers: true,
         }
     }
 
@@ -40,6 +43,11 @@ impl<'a> Env<'a> {
     pub(super) fn error(&self, node: impl ToTokens, message: impl Display) -> Ty {
         self.unit.report.error(node, message);
         Ty::Error
+    }
+
+    /// What a `_` stands for. rustc reports one that is out of place.
+    pub(super) fn hole(&self) -> Ty {
+        if self.infers { Ty::HOLE } else { self.broken() }
     }
 
     pub(super) fn generic(&self, name: Name) -> Option<&Generic> {

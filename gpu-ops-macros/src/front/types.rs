@@ -14,7 +14,7 @@ impl<'a> Env<'a> {
         match ty {
             Type::Paren(inner) => self.ty(&inner.elem),
             Type::Group(inner) => self.ty(&inner.elem),
-            Type::Infer(_) => Ty::HOLE,
+            Type::Infer(_) => self.hole(),
             Type::Never(_) => Ty::NEVER,
             Type::Tuple(tuple) if tuple.elems.len() > MAX_TUPLE => self.error(ty, format!("a tuple in GPU code has at most {MAX_TUPLE} fields\nhelp: use a struct")),
             Type::Tuple(tuple) => Ty::tuple(tuple.elems.iter().map(|field| self.ty(field)).collect()),
@@ -62,7 +62,7 @@ impl<'a> Env<'a> {
     /// An array's length or a const argument.
     pub(super) fn const_arg(&mut self, value: &'a Expr, prim: Prim) -> Ty {
         match check::innermost(value) {
-            Expr::Infer(_) => return Ty::HOLE,
+            Expr::Infer(_) => return self.hole(),
             Expr::Lit(syn::ExprLit { lit: syn::Lit::Int(int), .. }) => {
                 return int.base10_parse().map_or(Ty::Error, Ty::Const);
             }

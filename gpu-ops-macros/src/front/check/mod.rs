@@ -66,7 +66,7 @@ pub fn check_body<'a>(
 ) -> Option<Body> {
     let (routine, attrs) = routine(syntax, outline.role)?;
     let (options, troubles) = (Options::of(attrs), unit.report.troubles.get());
-    let mut env = Env::new(program, unit, outline.scope);
+    let mut env = Env { infers: false, ..Env::new(program, unit, outline.scope) };
     let function = env.function(syntax, outline, routine);
     let mut checker = Checker { troubles, ..Checker::new(&mut env, name) };
     let span = match routine {
@@ -74,6 +74,7 @@ pub fn check_body<'a>(
         Syntax::Const(ty, _) => ty.span(),
     };
     checker.ret = checker.result_type(routine, &function.owner, span);
+    checker.env.infers = true;
 
     let mut params = Vec::new();
     if let Syntax::Function(sig, _) = routine {
@@ -105,8 +106,10 @@ pub fn check_body<'a>(
 
 /// The value of an integer expression in a type.
 pub fn constant<'a>(env: &mut Env<'a>, syntax: &'a syn::Expr, prim: Prim) -> Option<i128> {
+    let infers = std::mem::replace(&mut env.infers, true);
     let mut checker = Checker::new(env, Name::new("constant"));
     let value = checker.expr_as(syntax, &prim.into());
+    checker.env.infers = infers;
     let body = checker.finish(Routine { params: Vec::new(), ret: prim.into(), value })?;
     let value =
         evaluate(env.program, &body, Substitution(&[], &[])).and_then(|value| value.as_int());
