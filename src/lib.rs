@@ -13,6 +13,10 @@ pub use harness::{Outcome, alone, gpu};
 mod manual {
     #[doc = include_str!("../README.md")]
     mod readme {}
+    #[doc = include_str!("../docs/tutorial.md")]
+    mod tutorial {}
+    #[doc = include_str!("../docs/from-cuda.md")]
+    mod from_cuda {}
     #[doc = include_str!("../docs/devices.md")]
     mod devices {}
     #[doc = include_str!("../docs/language.md")]

@@ -19,12 +19,13 @@ pub fn fill() -> Result {
     tests.env("GPU_OPS_ARCH", &arch).args(["--no-run", "--test", "*"]);
     for (name, file) in executables(&mut tests, &[])? {
         if !NEED_THE_SOURCES.contains(&&*name) {
-            // Unoptimised code is large, and packs to a third.
-            let program = bundle.join("tests").join(name);
-            strip(&file, &program)?;
-            run(Command::new("gzip").arg(program))?;
+            strip(&file, &bundle.join("tests").join(name))?;
         }
     }
+    // The programs have most of their code in common, which a long window finds.
+    let mut pack = Command::new("tar");
+    pack.current_dir(&bundle).env("XZ_OPT", "--lzma2=preset=1,dict=64M");
+    run(pack.args(["--remove-files", "-cJf", "tests.tar.xz", "tests"]))?;
     fs::copy(root().join("xtask/run-tests"), bundle.join("run-tests"))?;
     add_benchmarks(&bundle, Some(&arch))?;
 
