@@ -2,6 +2,9 @@
 //! this machine's loopback. The ranks take a GPU if there is one.
 #![cfg(feature = "mpi")]
 
+#[path = "../examples/ion_trap/main.rs"]
+#[expect(dead_code, reason = "its `main` is not called")]
+mod ion_trap;
 #[path = "scaling/walk.rs"]
 mod walk;
 
@@ -104,6 +107,31 @@ fn observers_see_every_rank_and_one_can_stop_all() -> Outcome {
             assert_eq!(seen, expected.0);
             assert!(snapshots.iter().eq(expected.1.iter().map(|all| &all[own.clone()])));
             assert_eq!(states, all[own]);
+        }
+        Ok(())
+    })
+}
+
+#[test]
+fn the_ion_trap_gives_the_same_spectrum() -> Outcome {
+    use ion_trap::{XENON, config::Config, scan::scan};
+    on_ranks(&[1, 2, 3], None, |ranks| {
+        // A few ions, close to the edge of stability.
+        let brief = [
+            ("count = 2000", "count = 11"),
+            ("duration = 2000", "duration = 60"),
+            ("ramp = 0.009", "ramp = 0.4"),
+        ];
+        let config = Config::parse(
+            &brief.iter().fold(XENON.to_owned(), |text, (old, new)| text.replace(old, new)),
+        )?;
+        let found = scan(&config, ranks, |_| ControlFlow::Continue(()))?;
+        if ranks.rank() == 0 {
+            assert!(found.outcomes.len() == 11 && found.detected().count() > 0);
+            assert_eq!(
+                found.outcomes,
+                scan(&config, ranks.device(), |_| ControlFlow::Continue(()))?.outcomes
+            );
         }
         Ok(())
     })

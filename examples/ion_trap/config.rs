@@ -8,6 +8,7 @@ use gpu_ops::random::Rng;
 use gpu_ops::vector::Vec3;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use std::ops::Range;
 
 const MOST_IONS: usize = 1 << 24;
 const MOST_STEPS: f64 = 1e12;
@@ -177,14 +178,15 @@ impl Config {
         }
     }
 
-    /// A thermal cloud, in which each species has its share.
-    pub fn cloud<T: Float>(&self) -> Vec<Ion<T>> {
+    /// Some ions of a thermal cloud, in which each species has its share.
+    pub fn cloud<T: Float>(&self, indices: Range<usize>) -> Vec<Ion<T>> {
         let Cloud { count, radius, kelvin, seed, ref species } = self.ions;
         let total: f64 = species.iter().map(|it| it.abundance).sum();
         let (mut ions, mut share) = (Vec::new(), 0.0);
         for it in species {
             share += it.abundance / total;
-            for index in ions.len()..(share * count as f64).round() as usize {
+            let end = (share * count as f64).round() as usize;
+            for index in indices.start + ions.len()..end.min(indices.end) {
                 let (rng, mass) = (&mut Rng::new(seed, index as u64), T::of(it.mass));
                 ions.push(Ion {
                     time: 0.0,

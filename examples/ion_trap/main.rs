@@ -2,17 +2,20 @@
 //!
 //! A TOML file lists the subsystems, the integrator and the precision: copy `trap.toml`, and give
 //! its path. The subsystems are made by name and fused into one step loop while the program runs.
+//! Built with the feature `mpi`, it shares the ions among the ranks of `mpirun`.
 
 #[path = "../common/mod.rs"]
 mod common;
 pub(crate) mod config;
+mod crew;
 pub(crate) mod parts;
 pub(crate) mod scan;
 
 use config::Config;
-use gpu_ops::Device;
+use crew::Crew;
 use parts::Fate;
 use scan::{EDGE, Scan};
+use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Instant;
@@ -37,14 +40,27 @@ fn main() -> ExitCode {
     })
 }
 
+#[cfg(not(feature = "mpi"))]
 fn run(text: &str) -> Result<()> {
-    let (config, device) = (Config::parse(text)?, Device::auto()?);
+    run_on(&Config::parse(text)?, &gpu_ops::Device::auto()?)
+}
+
+#[cfg(feature = "mpi")]
+fn run(text: &str) -> Result<()> {
+    let config = Config::parse(text)?;
+    Ok(gpu_ops::Ranks::run(|ranks| run_on(&config, ranks))?)
+}
+
+fn run_on(config: &Config, crew: &impl Crew) -> Result<()> {
     let (ions, steps, began) = (config.ions.count, config.steps(), Instant::now());
-    let scan = scan::scan(&config, &device, common::progress("Scanning", steps))?;
+    if !crew.speaks() {
+        return scan::scan(config, crew, |_| ControlFlow::Continue(())).map(drop);
+    }
+    let scan = scan::scan(config, crew, common::progress("Scanning", steps))?;
     if let Some(reason) = &scan.unfused {
         eprintln!("Ran the kernel built in, which dispatches on an enum and is slower: {reason}\n");
     }
-    eprintln!("{ions} ions, {steps} steps, in {:.2?} on {device}\n", began.elapsed());
+    eprintln!("{ions} ions, {steps} steps, in {:.2?} on {}\n", began.elapsed(), crew.describe());
     report(&scan);
     Ok(())
 }

@@ -2,6 +2,7 @@
 
 use super::Result;
 use super::config::{Config, Precision, Trap};
+use super::crew::Crew;
 use super::parts::{Fate, HasLeft, Ion, Part};
 use gpu_ops::prelude::*;
 use gpu_ops::stages::{Steps, Then, Until};
@@ -31,12 +32,12 @@ pub struct Scan {
 
 pub fn scan(
     config: &Config,
-    device: &Device,
+    crew: &impl Crew,
     progress: impl FnMut(u64) -> ControlFlow<()>,
 ) -> Result<Scan> {
     match config.precision {
-        Precision::F32 => scan_in::<f32>(config, device, progress),
-        Precision::F64 => scan_in::<f64>(config, device, progress),
+        Precision::F32 => scan_in::<f32>(config, crew, progress),
+        Precision::F64 => scan_in::<f64>(config, crew, progress),
     }
 }
 
@@ -50,16 +51,17 @@ type Body<T> = Then<Until<HasLeft>, Vec<Part<T>>>;
 
 fn scan_in<T: Float + DeserializeOwned>(
     config: &Config,
-    device: &Device,
+    crew: &impl Crew,
     mut progress: impl FnMut(u64) -> ControlFlow<()>,
 ) -> Result<Scan> {
-    let (Trap { rods, parts }, steps) = (config.trap::<T>(device)?, config.steps());
-    let mut ions = device.upload(&config.cloud::<T>())?;
+    let (Trap { rods, parts }, steps) = (config.trap::<T>(crew.device())?, config.steps());
+    let mut ions = config.cloud::<T>(crew.share(config.ions.count));
 
     let fused = DynSteps::<Ion<T>>::new(0..steps).fuse(&parts).until(HasLeft).build()?;
-    let unfused = match fused.simulate_with(&mut ions, &mut progress) {
+    let outcome = fused.simulate_over(crew.split().progress(&mut progress), &mut ions);
+    let unfused = match outcome {
         Err(missing @ Error::NoKernel { .. }) => {
-            listed(steps, parts).simulate_with(&mut ions, &mut progress)?;
+            listed(steps, parts).simulate_over(crew.split().progress(progress), &mut ions)?;
             Some(missing)
         }
         other => other.map(|_| None)?,
@@ -71,7 +73,7 @@ fn scan_in<T: Float + DeserializeOwned>(
         q: rods.q_mass(time) / mass.to_f64(),
     };
     let masses = [0.0, config.duration].map(|time| rods.q_mass(time) / EDGE);
-    Ok(Scan { outcomes: ions.to_vec()?.into_iter().map(outcome).collect(), masses, unfused })
+    Ok(Scan { outcomes: crew.gather(ions)?.into_iter().map(outcome).collect(), masses, unfused })
 }
 
 impl Scan {

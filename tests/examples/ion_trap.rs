@@ -76,7 +76,7 @@ fn the_kernel_built_in_gives_the_same_bits(device: &Device) -> Outcome {
     let unfused = listed(config.steps(), config.trap::<f32>(device)?.parts);
     assert!(unfused.is_compiled_for::<Ion<f32>>());
     assert!(listed::<f64>(0, Vec::new()).is_compiled_for::<Ion<f64>>());
-    let ions = unfused.apply(device, &config.cloud::<f32>())?;
+    let ions = unfused.apply(device, &config.cloud::<f32>(0..config.ions.count))?;
     let rods = config.trap::<f32>(device)?.rods;
     let ends = ions.iter().map(|ion| (ion.fate, rods.q_mass(ion.time) / f64::from(ion.mass)));
     assert!(ends.eq(run(&config, device)?.outcomes.iter().map(|it| (it.fate, it.q))));
@@ -84,7 +84,7 @@ fn the_kernel_built_in_gives_the_same_bits(device: &Device) -> Outcome {
 }
 
 fn the_gas_brings_ions_to_its_temperature(device: &Device) -> Outcome {
-    let cold = edited(&[("kelvin = 300\n", "kelvin = 0\n")])?.cloud::<f64>();
+    let cold = edited(&[("kelvin = 300\n", "kelvin = 0\n")])?.cloud::<f64>(0..usize::MAX);
     let argon = BufferGas { mass: 40.0, kelvin: 500.0, rate: 16.0, seed: 2 };
     let ions = pipeline![Steps(0..60, [argon as BufferGas<f64>])].apply(device, &cold)?;
     // In SI units.
@@ -101,7 +101,7 @@ fn a_field_map_pushes_as_the_potential_that_it_samples() -> Outcome {
     use example::parts::{Potential, end_caps, field_map};
     let volts = |x: i32, y: i32| -5.0 * f64::from(x * x + y * y) / 800.0 + 0.1 * f64::from(x);
     let rows = Vec::from_iter((-4..=4).map(|y| Vec::from_iter((-4..=4).map(|x| volts(x, y)))));
-    let mut mapped = Config::parse(XENON)?.cloud::<f64>()[0];
+    let mut mapped = Config::parse(XENON)?.cloud::<f64>(0..1)[0];
     mapped.position = [1.3, -2.6, 0.0].into();
     let mut exact = mapped;
     field_map(&mut mapped, 4.0, &Potential::try_from(rows)?);
