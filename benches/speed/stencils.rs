@@ -60,8 +60,9 @@ fn stream(u: &Neighbours<[f32; 9], 2>) -> [f32; 9] {
 #[gpu_operator]
 fn collide(f: [f32; 9]) -> [f32; 9] {
     let (mut density, mut u, mut v) = (0.0, 0.0, 0.0);
-    for (share, [y, x]) in f.into_iter().zip(DIRECTIONS) {
-        (density, u, v) = (density + share, u + x as f32 * share, v + y as f32 * share);
+    for i in 0..9 {
+        let [y, x] = DIRECTIONS[i];
+        (density, u, v) = (density + f[i], u + x as f32 * f[i], v + y as f32 * f[i]);
     }
     (u, v) = (u / density, v / density);
     let rest = 1.0 - 1.5 * (u * u + v * v);
@@ -78,26 +79,27 @@ fn collide(f: [f32; 9]) -> [f32; 9] {
     })
 }
 
-#[gpu]
-fn first<T: Float>(index: u64) -> T {
-    T::of((index % 1013) as f64 / 1013.0 + 0.1)
+#[gpu_operator]
+fn sawtooth<T: Float>(index: u64, #[param] low: T) -> T {
+    T::of((index % 1013) as f64 / 1013.0) + low
+}
+
+pipeline!(Teeth<T> = <Indices, Sawtooth<T>>);
+
+fn ramp<T: Float>(device: &Device, len: usize) -> Result<Buffer<T>> {
+    Teeth::new(Indices { len }, Sawtooth { low: T::of(0.1) }).run(device)
 }
 
 /// A cell's neighbours, for the check on the host.
 type Around<'a, T, const RANK: usize> = &'a dyn Fn([isize; RANK]) -> T;
 
 fn plate<T: Float + Debug>(bench: &Bench, shape: [usize; 2], boundary: Boundary<T>) -> Result<()> {
-    let cells = pipeline![Indices { len: shape[0] * shape[1] }, |i: u64| -> T { first::<T>(i) }]
-        .run(&bench.device)?;
+    let cells = ramp(&bench.device, shape[0] * shape[1])?;
     let rule = |u: Around<T, 2>| {
         T::of(0.1).mul_add(u([-1, 0]) + u([1, 0]) + u([0, -1]) + u([0, 1]), T::of(0.6) * u([0, 0]))
     };
     let field = Field::new(cells, shape, boundary)?;
     measure(bench.name, field, |field, steps| pipeline![FivePoint].advance(field, steps), rule)
-}
-
-fn ramp(device: &Device, len: usize) -> Result<Buffer<f32>> {
-    pipeline![Indices { len }, |i: u64| first::<f32>(i)].run(device)
 }
 
 fn nine_point_heat(bench: &Bench) -> Result<()> {
@@ -134,7 +136,7 @@ fn seven_point_heat(bench: &Bench) -> Result<()> {
 
 fn lattice_boltzmann(bench: &Bench) -> Result<()> {
     let sites = pipeline![Indices { len: 1 << 24 }, |i: u64| -> [f32; 9] {
-        std::array::from_fn(|direction| first::<f32>(i + ((direction as u64) << 24)))
+        std::array::from_fn(|direction| sawtooth(i + ((direction as u64) << 24), 0.1_f32))
     }];
     let field = Field::new(sites.run(&bench.device)?, [4096; 2], Boundary::Periodic)?;
     measure(

@@ -15,6 +15,11 @@
 #define GPU_OFFSET(type, field) __builtin_offsetof(type, field)
 #endif
 
+// Comes before each translated loop. A stencil may make it a pragma: see compiler/probe.rs.
+#ifndef GPU_LOOP
+#define GPU_LOOP
+#endif
+
 namespace gpu {
 
 // ---- Types ----

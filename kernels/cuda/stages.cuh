@@ -36,6 +36,24 @@ template <class T, usize RANK, usize RADIUS> struct Neighbours {
   Array<usize, RANK> position;
 };
 
+// `Neighbours::cell`. Its loop is a recursion here: a kernel has thousands of copies, and takes
+// fifteen times as long to compile if each starts as a loop.
+template <usize AXIS = 0, class T, usize RANK, usize RADIUS>
+GPU_FN const T* neighbour(Context& cx, const Neighbours<T, RANK, RADIUS>& around,
+                          const Array<isize, RANK>& offsets) {
+  if constexpr (AXIS == RANK) {
+    return around.centre;
+  } else {
+    const isize offset = offsets.at[AXIS];
+    if (usize(offset) + RADIUS > 2 * RADIUS) [[unlikely]] {
+      panic(cx, "the stencil has the radius {} but the offset along axis {} is {}", RADIUS, AXIS,
+            offset);
+      return around.centre;
+    }
+    return neighbour<AXIS + 1>(cx, around, offsets) + offset * around.strides.at[AXIS];
+  }
+}
+
 // The last step of a reduction that has none of its own.
 struct Unchanged {};
 

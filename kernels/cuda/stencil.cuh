@@ -27,7 +27,7 @@ template <class S> constexpr i32 DEPTH_OF = S::MOST_DEPTH < AFFORDED<S> ? S::MOS
 // What a plane may need besides the operator. A branch at each level would double the time.
 enum class Work {
   Plain,
-  Sides,  // ghosts along x and y
+  Sides,  // ghosts along x and y, and rows that are not aligned
   Any,    // those along z too, and fewer steps than there are levels
 };
 
@@ -71,7 +71,7 @@ template <class S, i32 DEPTH> struct Sweep {
   // The whole block takes part.
   GPU_FN void run() {
 #pragma unroll 1
-    for (i32 i = 0; i < S::AHEAD; i++) fetch(i, i);
+    for (i32 i = 0; i < S::AHEAD; i++) fetch<false>(i, i);
     ghosts.prepare(stash);
 #pragma unroll
     for (i32 level = 0; level < DEPTH; level++) publish_older(level, 0);
@@ -79,7 +79,8 @@ template <class S, i32 DEPTH> struct Sweep {
 #pragma unroll 1
     while (i < tile.planes) {
       if constexpr (UNROLLED) {
-        if (is_steady(i)) ghosts.any ? run_steadily<Work::Sides>(i) : run_steadily<Work::Plain>(i);
+        const bool is_plain = !ghosts.any & cells.is_wide & fixed.is_wide & writer.is_wide;
+        if (is_steady(i)) is_plain ? run_steadily<Work::Plain>(i) : run_steadily<Work::Sides>(i);
       }
 #pragma unroll 1
       for (i32 phase = 0; phase < PLANES && i < tile.planes; phase++) advance<Work::Any>(i++, phase);
@@ -100,8 +101,8 @@ template <class S, i32 DEPTH> struct Sweep {
     } while (S::RZ && i < tile.planes && is_steady(i));
   }
 
-  GPU_FN void fetch(i32 plane, u32 into) {
-    if (plane < tile.planes) cells.fetch(into), fixed.fetch(into);
+  template <bool WIDE> GPU_FN void fetch(i32 plane, u32 into) {
+    if (plane < tile.planes) cells.template fetch<WIDE>(into), fixed.template fetch<WIDE>(into);
     end_plane();
   }
 
@@ -113,7 +114,7 @@ template <class S, i32 DEPTH> struct Sweep {
     for (i32 k = LAG - 1; k > 0; k--) lagging[k] = lagging[k - 1];
     lagging[0] = to_words(fixed.take(slot));
     __syncwarp();
-    if (S::RZ) fetch(i + S::AHEAD, slot);
+    if (S::RZ) fetch<WORK == Work::Plain>(i + S::AHEAD, slot);
     slot = slot + 1 < S::AHEAD ? slot + 1 : 0;
 
     // The last round of a steady loop may go past the tile's end, over planes it has seen before.
@@ -139,7 +140,7 @@ template <class S, i32 DEPTH> struct Sweep {
     }
     // With more levels, their barriers keep the next plane's edges from overwriting those in use.
     if (S::RY && DEPTH == 1) __syncthreads();
-    if (last >= 2 * depth * S::RZ) writer.store(z - depth * S::RZ);
+    if (last >= 2 * depth * S::RZ) writer.template store<WORK == Work::Plain>(z - depth * S::RZ);
   }
 
   // Where a warp's row of `levels[level].at[k]` is left for other warps.

@@ -86,8 +86,8 @@ template <class S, class T> struct Strip {
   const bool is_wide = WIDE == NARROW || (u64(buffer) | pitch) % WIDE == 0;
 
   // Calls `move` with a value of the type in which the rows move.
-  template <class Move> GPU_FN void in_words(Move move) const {
-    if (is_wide) move(Chunk<WIDE>{});
+  template <bool SURELY_WIDE, class Move> GPU_FN void in_words(Move move) const {
+    if (SURELY_WIDE || is_wide) move(Chunk<WIDE>{});
     else move(Chunk<NARROW>{});
   }
 };
@@ -118,8 +118,8 @@ template <class S, class T> struct Reader : Strip<S, T> {
   }
 
   // Starts to copy the next plane. See `await_plane`.
-  GPU_FN void fetch(u32 slot) {
-    this->in_words([&](auto word) {
+  template <bool SURELY_WIDE> GPU_FN void fetch(u32 slot) {
+    this->template in_words<SURELY_WIDE>([&](auto word) {
       Offset offset = start;
       // Working out the many offsets of narrow words beforehand would take too many registers.
       if constexpr (sizeof(word) < Reader::WIDE && S::RANK > 1) offset = opaque(offset);
@@ -162,8 +162,9 @@ template <class S, class T> struct Reader : Strip<S, T> {
 // What stands in for the reader of fixed data, if there is none.
 template <class S> struct Reader<S, Unit> {
   using Room = Unit;
+  static constexpr bool is_wide = true;
   GPU_FN Reader(const Tile<S>&, u8*, Room&, i32) {}
-  GPU_FN void fetch(u32) {}
+  template <bool> GPU_FN void fetch(u32) {}
   GPU_FN Patch<S, Unit> take(u32) const { return {}; }
 };
 
@@ -202,9 +203,9 @@ template <class S, class T> struct Writer : Strip<S, T> {
   }
 
   // Stores what was kept last. A barrier must come before the next `keep`.
-  GPU_FN void store(u32 z) const {
+  template <bool SURELY_WIDE> GPU_FN void store(u32 z) const {
     __syncwarp();
-    this->in_words([&](auto word) {
+    this->template in_words<SURELY_WIDE>([&](auto word) {
       using Word = decltype(word);
       const u32 own = lane_id() * sizeof(Word);
 #pragma unroll

@@ -155,7 +155,7 @@ impl Writer<'_> {
 
     /// A loop or a labelled block.
     fn enclose(&mut self, header: &str, id: TargetId, is_loop: bool, body: &Expr, dest: &Dest) {
-        self.line(header);
+        self.line(if is_loop { format!("GPU_LOOP {header}") } else { header.to_owned() });
         let start = self.frame.lines.len();
         self.frame.targets.push(Target { id, is_loop, dest: dest.clone(), labels: [None, None] });
         self.emit(body, if is_loop { &Dest::Discard } else { dest });

@@ -52,7 +52,7 @@ mod around {
         /// The cell itself.
         #[inline(always)]
         pub fn centre(&self) -> T {
-            *self.cell(0)
+            *self.cell([0; RANK])
         }
 
         /// Where the cell is in the field.
@@ -62,19 +62,20 @@ mod around {
         }
 
         #[inline(always)]
-        fn distance(&self, axis: usize, offset: isize) -> isize {
-            let radius = RADIUS;
-            assert!(
-                offset.unsigned_abs() <= radius,
-                "the stencil has the radius {radius} but the offset along axis {axis} is {offset}"
-            );
-            offset.wrapping_mul(self.strides[axis])
-        }
-
-        #[inline(always)]
-        #[gpu(unsafe(cuda = "return self->centre + distance;"))]
-        fn cell(&self, distance: isize) -> &T {
-            // SAFETY: the callers keep within the radius, where `Input::new` was promised cells.
+        #[track_caller]
+        #[gpu(unsafe(cuda = "return neighbour(cx, *self, offsets);"))]
+        fn cell(&self, offsets: [isize; RANK]) -> &T {
+            let (mut distance, mut axis) = (0, 0);
+            // An iterator would be slow without optimisation.
+            while axis < RANK {
+                let offset = offsets[axis];
+                assert!(
+                    offset.unsigned_abs() <= RADIUS,
+                    "the stencil has the radius {RADIUS} but the offset along axis {axis} is {offset}"
+                );
+                (distance, axis) = (distance + offset * self.strides[axis], axis + 1);
+            }
+            // SAFETY: it is within the radius, where `Input::new` was promised cells.
             unsafe { &*self.centre.0.offset(distance) }
         }
     }
@@ -84,7 +85,7 @@ mod around {
 
         #[inline(always)]
         fn index(&self, offset: isize) -> &T {
-            self.cell(self.distance(0, offset))
+            self.cell([offset])
         }
     }
 
@@ -94,13 +95,8 @@ mod around {
         type Output = T;
 
         #[inline(always)]
-        #[allow(clippy::needless_range_loop, reason = "an iterator is slow to run unoptimised")]
         fn index(&self, offsets: [isize; RANK]) -> &T {
-            let mut distance: isize = 0;
-            for axis in 0..RANK {
-                distance = distance.wrapping_add(self.distance(axis, offsets[axis]));
-            }
-            self.cell(distance)
+            self.cell(offsets)
         }
     }
 }

@@ -104,13 +104,8 @@ impl Nvrtc {
         if let Some(image) = cache.as_ref().and_then(|cache| cache.get(key, arch)) {
             return Ok(image);
         }
-        let findings = match probe::is_stencil(text) {
-            true => {
-                probe::findings(&self.library()?.compile(&[probe::PROBE, text].concat(), arch)?.ptx)
-            }
-            false => String::new(),
-        };
-        let text = &(findings + text);
+        let ptx_of = |probe: &str| Ok(self.library()?.compile(probe, arch)?.ptx);
+        let text = &(probe::macros(text, ptx_of)? + text);
         let mut image = self.library()?.compile(text, arch)?;
         if divergence::indexes_parameters_by_thread(&image.ptx) {
             image = self.library()?.compile(&[divergence::THROUGH_CACHE, text].concat(), arch)?;
