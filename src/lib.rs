@@ -33,6 +33,8 @@ mod manual {
     mod runtime_pipelines {}
     #[doc = include_str!("../docs/simulations.md")]
     mod simulations {}
+    #[doc = include_str!("../docs/stencils.md")]
+    mod stencils {}
     #[doc = include_str!("../docs/scaling.md")]
     mod scaling {}
 }

@@ -66,7 +66,8 @@ template <class Rule, class T> T first_cell(int deep, int n, int steps) {
   const int side = steps + 1, planes = std::min(deep, side);
   std::vector<T> now(planes * side * side), next(now);
   const auto each = [&](auto set) {
-    for (int i = 0; i < int(now.size()); i++) next[i] = set(i / side / side, i / side % side, i % side);
+    for (int i = 0; i < int(now.size()); i++)
+      next[i] = set(i / side / side, i / side % side, i % side);
     now.swap(next);
   };
   each([&](int z, int y, int x) { return T(((z * n + y) * n + x) % 1013) / 1013 + T(0.1); });
@@ -89,7 +90,9 @@ template <class Rule, class T, int DEEP, int N> void diffusion(const char* workl
     for (int s = 0; s < STEPS; s++) step<Rule, T, DEEP, N><<<grid, block>>>(a, b), std::swap(a, b);
   };
   const auto restart = [&] { start<<<CELLS / 256, 256>>>(a); };
-  const auto right = [&] { return restart(), run(), read(a) == first_cell<Rule, T>(DEEP, N, STEPS); };
+  const auto right = [&] {
+    return restart(), run(), read(a) == first_cell<Rule, T>(DEEP, N, STEPS);
+  };
   restart();
   report(workload, "per-step", run, right, 7);
   cudaFree(a), cudaFree(b);
@@ -111,7 +114,10 @@ __global__ void stream_and_collide(const float* __restrict__ in, float* out) {
   const float rest = 1 - 1.5f * (u * u + v * v);
 #pragma unroll
   for (int i = 0; i < 9; i++) {
-    const float weight = i == 0 ? 4 / 9.f : i < 5 ? 1 / 9.f : 1 / 36.f, c = 3 * (X[i] * u + Y[i] * v);
+    const float weight = i == 0  ? 4 / 9.f
+                         : i < 5 ? 1 / 9.f
+                                 : 1 / 36.f,
+                c = 3 * (X[i] * u + Y[i] * v);
     const float equilibrium = weight * density * (rest + c + 0.5f * c * c);
     out[i * SITES + y * LATTICE + x] = f[i] + 0.8f * (equilibrium - f[i]);
   }

@@ -11,24 +11,27 @@
 
 namespace gpu::kernel {
 
-// What compiler/probe.rs has found: the instructions of one update, and whether they have no loop
-// and no effect. These stand in where the text is compiled by other means.
+// What compiler/probe.rs has found: the instructions of one update, whether they have no loop and
+// no effect, and whether they can panic. These stand in where the text is compiled by other means.
 #ifndef GPU_UPDATE_COST
 #define GPU_UPDATE_COST 1
 #define GPU_UPDATE_IS_STRAIGHT false
+#define GPU_UPDATE_CAN_FAIL true
 #endif
 
 // The instructions of one level, and the levels that are worth their code. An update of 80
 // instructions takes an H100 as long as moving an `f32` does, so costly ones need few levels.
 template <class S> constexpr i32 LEVEL_COST = GPU_UPDATE_COST * S::ROWS * S::COLUMNS;
 template <class S> constexpr i32 AFFORDED = LEVEL_COST<S> < 1200 ? 1200 / LEVEL_COST<S> : 1;
-template <class S> constexpr i32 DEPTH_OF = S::MOST_DEPTH < AFFORDED<S> ? S::MOST_DEPTH : AFFORDED<S>;
+template <class S>
+constexpr i32 DEPTH_OF = S::MOST_DEPTH < AFFORDED<S> ? S::MOST_DEPTH : AFFORDED<S>;
 
 // What a plane may need besides the operator. A branch at each level would double the time.
 enum class Work {
   Plain,
-  Sides,  // ghosts along x and y, and rows that are not aligned
-  Any,    // those along z too, and fewer steps than there are levels
+  Unaligned,  // rows that may have to move in narrow words
+  Sides,      // ghosts along x and y too
+  Any,        // those along z too, and fewer steps than there are levels
 };
 
 template <class S, i32 DEPTH> struct Sweep {
@@ -39,8 +42,10 @@ template <class S, i32 DEPTH> struct Sweep {
   // The rows of a warp that others read: its first and its last.
   static constexpr i32 EDGES = S::ROWS < 2 * S::RY ? S::ROWS : 2 * S::RY;
 
-  // A single level waits for memory, and longer loops than this for the instruction cache.
-  static constexpr bool UNROLLED = DEPTH > 1 && PLANES * DEPTH * LEVEL_COST<S> <= 2400;
+  // A single level waits for memory, and longer loops than this for the instruction cache. An
+  // update with branches of its own gains little, and each copy of it is slow to compile.
+  static constexpr bool UNROLLED = DEPTH > 1 && PLANES * DEPTH * LEVEL_COST<S> <= 2400 &&
+                                   GPU_UPDATE_IS_STRAIGHT && !GPU_UPDATE_CAN_FAIL;
 
   struct Shared {
     typename Reader<S, T>::Room fetched;
@@ -56,6 +61,7 @@ template <class S, i32 DEPTH> struct Sweep {
   typename Ghosts<S>::Stash& stash;
   Shared& shared = *global<Shared>(dynamic_shared);
   Edges* const edges = global<Edges>(dynamic_shared + sizeof(Shared));
+  const Places<S> places{tile};
   const Port* const ports = block.launch.ports;
   Reader<S, T> cells{tile, ports[0].address, shared.fetched, tile.z};
   Reader<S, Fixed> fixed{tile, ports[1].address, shared.fetched_fixed, tile.z - S::RZ};
@@ -79,11 +85,18 @@ template <class S, i32 DEPTH> struct Sweep {
 #pragma unroll 1
     while (i < tile.planes) {
       if constexpr (UNROLLED) {
-        const bool is_plain = !ghosts.any & cells.is_wide & fixed.is_wide & writer.is_wide;
-        if (is_steady(i)) is_plain ? run_steadily<Work::Plain>(i) : run_steadily<Work::Sides>(i);
+        if (is_steady(i)) {
+          if (ghosts.any)
+            run_steadily<Work::Sides>(i);
+          else if (cells.is_wide & fixed.is_wide & writer.is_wide)
+            run_steadily<Work::Plain>(i);
+          else
+            run_steadily<Work::Unaligned>(i);
+        }
       }
 #pragma unroll 1
-      for (i32 phase = 0; phase < PLANES && i < tile.planes; phase++) advance<Work::Any>(i++, phase);
+      for (i32 phase = 0; phase < PLANES && i < tile.planes; phase++)
+        advance<Work::Any>(i++, phase);
     }
   }
 
@@ -132,7 +145,8 @@ template <class S, i32 DEPTH> struct Sweep {
         publish_older(level, phase);
       }
       if (S::RY) publish(level, phase, PLANES - 1), __syncthreads();
-      const auto made = step(level, phase, centre, level < depth && last >= 2 * (level + 1) * S::RZ);
+      const auto made =
+          step(level, phase, centre, level < depth && last >= 2 * (level + 1) * S::RZ);
       // A shallower pass goes through the later levels in vain: a way out here would cost a move
       // for each of their registers.
       if (level + 1 == (WORK == Work::Any ? depth : DEPTH)) writer.keep(made);
@@ -177,7 +191,8 @@ template <class S, i32 DEPTH> struct Sweep {
     auto words = to_words(own);
 #pragma unroll
     for (u32& word : words.at) {
-      word = lanes < 0 ? __shfl_up_sync(ALL_LANES, word, -lanes) : __shfl_down_sync(ALL_LANES, word, lanes);
+      word = lanes < 0 ? __shfl_up_sync(ALL_LANES, word, -lanes)
+                       : __shfl_down_sync(ALL_LANES, word, lanes);
     }
     return from_words<T>(words);
   }
@@ -194,22 +209,22 @@ template <class S, i32 DEPTH> struct Sweep {
       for (i32 y = -S::RY; y < S::ROWS + S::RY; y++) {
         const Row<S, T> row = row_of(level, phase, k, y);
 #pragma unroll
-        for (i32 x = -S::RX; x < S::COLUMNS + S::RX; x++) window.at(k - S::RZ, y, x) = cell_of(row, x);
+        for (i32 x = -S::RX; x < S::COLUMNS + S::RX; x++)
+          window.at(k - S::RZ, y, x) = cell_of(row, x);
       }
     }
     const auto data = from_words<Patch<S, Fixed>>(lagging[level * S::RZ]);
     const auto& pass = tile.pass;
+    const bool has_plane = ready && (!S::RZ || pass.z.periodic || pass.z.has(z));
+    const i32 plane = S::RZ ? pass.z.wrapped(z) : 0;
     Patch<S, Out> made;
 #pragma unroll
     for (i32 y = 0; y < S::ROWS; y++) {
 #pragma unroll
       for (i32 x = 0; x < S::COLUMNS; x++) {
-        const i32 row = tile.row(y), column = tile.column(x);
-        const bool real = ready && (!S::RZ || pass.z.periodic || pass.z.has(z)) &&
-                          (!S::RY || is_real(pass.y, tile.y, row, tile.HEIGHT, level)) &&
-                          is_real(pass.x, tile.x, column, tile.WIDTH, level);
-        const Position p{S::RZ ? pass.z.wrapped(z) : 0, S::RY ? pass.y.wrapped(tile.y + row) : 0,
-                         pass.x.wrapped(tile.x + column)};
+        const auto &row = places.rows[y], &column = places.columns[x];
+        const bool real = has_plane & (level < row.levels) & (level < column.levels);
+        const Position p{plane, row.position, column.position};
         // Other cells have false neighbours. Their results go unused, but a loop might never end.
         made.at[y].at[x] = real || GPU_UPDATE_IS_STRAIGHT
                                ? window.update(block, level, y, x, p, data.at[y].at[x], real)
@@ -217,12 +232,6 @@ template <class S, i32 DEPTH> struct Sweep {
       }
     }
     return made;
-  }
-
-  // Whether a place in the tile holds a cell of the grid whose neighbours at `level` are all right.
-  static GPU_FN bool is_real(const Axis<S::RX>& axis, i64 first, i32 at, i32 size, i32 level) {
-    const i32 rim = (level + 1) * S::RX;
-    return at >= rim && at < size - rim && (axis.periodic || axis.has(first + at));
   }
 };
 
@@ -237,8 +246,10 @@ template <class S> GPU_FN void run_stencil(const Block& block) {
   if constexpr (DEPTH_OF<S> > 0) {
     const Tile<S> tile(pass);
     typename Ghosts<S>::Stash stash;
-    if (DEPTH_OF<S> == 1 || tile.depth == 1) Sweep<S, 1>{block, tile, stash}.run();
-    else Sweep<S, DEPTH_OF<S>>{block, tile, stash}.run();
+    if (DEPTH_OF<S> == 1 || tile.depth == 1)
+      Sweep<S, 1>{block, tile, stash}.run();
+    else
+      Sweep<S, DEPTH_OF<S>>{block, tile, stash}.run();
   }
 #endif
 }

@@ -1,7 +1,7 @@
 // What a pass of a stencil is told about its grid, and the update of one cell.
 //
-// Every grid has the axes z, y and x here. One of two dimensions lacks y, and one of one lacks z too.
-// `S` is the stencil, as stencil/text.rs describes it.
+// Every grid has the axes z, y and x here. One of two dimensions lacks y, and one of one lacks z
+// too. `S` is the stencil, as stencil/text.rs describes it.
 #pragma once
 #include "fault.cuh"
 
@@ -17,10 +17,10 @@ template <u32 RADIUS> struct Axis {
 
   template <class N> GPU_FN bool has(N at) const { return Unsigned<N>(at) < Unsigned<N>(len); }
 
-  GPU_FN i64 wrapped(i64 at) const {
+  template <class N> GPU_FN N wrapped(N at) const {
     if (has(at)) return at;
-    const i64 rest = at % len;
-    return rest < 0 ? rest + len : rest;
+    const N rest = at % N(len);
+    return rest < 0 ? rest + N(len) : rest;
   }
 
   // What is read at a position. Those too far outside for any cell to read stand for nothing else.
@@ -87,8 +87,9 @@ template <class S, u32 ROWS = 1, u32 COLUMNS = 1> struct Window {
     if constexpr (same_type<typename S::Fixed, Unit>) {
       return S::Operators::apply(block, cx, around);
     } else {
-      return S::Operators::apply(block, cx, Tuple<Neighbours<typename S::Cell, S::RANK, S::RX>,
-                                       typename S::Fixed>{around, fixed});
+      return S::Operators::apply(
+          block, cx,
+          Tuple<Neighbours<typename S::Cell, S::RANK, S::RX>, typename S::Fixed>{around, fixed});
     }
   }
 

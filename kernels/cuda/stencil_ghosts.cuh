@@ -30,10 +30,12 @@ template <class S> struct Ghosts {
   const Constants<T>& constants;
   Room& room;
   // Whether the tile's planes have ghosts in them.
-  const bool any = touches(pass.x, tile.x, WIDTH, 0) | (S::RY && touches(pass.y, tile.y, HEIGHT, 0));
+  const bool any =
+      touches(pass.x, tile.x, WIDTH, 0) | (S::RY && touches(pass.y, tile.y, HEIGHT, 0));
   // Whether this lane has a ghost, or a cell that one may stand for.
-  const bool involved = any & (touches(pass.x, tile.x + tile.column(0), S::COLUMNS, S::RX + 1) |
-                        (S::RY && touches(pass.y, tile.y + tile.row(0), S::ROWS, S::RY + 1)));
+  const bool involved =
+      any & (touches(pass.x, tile.x + tile.column(0), S::COLUMNS, S::RX + 1) |
+             (S::RY && touches(pass.y, tile.y + tile.row(0), S::ROWS, S::RY + 1)));
   const bool has_ends = S::RZ && !pass.z.periodic;
   // The cell that this lane copies within its warp's rows, and the rows that it then takes.
   i32 from = 0, to = 0, rows[S::ROWS] = {};
@@ -50,7 +52,8 @@ template <class S> struct Ghosts {
       from = start + find(pass.x, tile.x, column, WIDTH) * sizeof(T);
     }
 #pragma unroll
-    for (i32 i = 0; i < S::ROWS; i++) rows[i] = S::RY ? find(pass.y, tile.y, tile.row(i), HEIGHT) : 0;
+    for (i32 i = 0; i < S::ROWS; i++)
+      rows[i] = S::RY ? find(pass.y, tile.y, tile.row(i), HEIGHT) : 0;
 #pragma unroll
     for (i32 side = 0; side < 2; side++) {
       for (i32 i = threadIdx.x; i < HEIGHT; i += 32 * S::WARPS) {

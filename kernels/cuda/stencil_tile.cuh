@@ -49,7 +49,8 @@ template <class S> struct Tile {
   GPU_FN explicit Tile(const Pass<S::RX>& pass) : pass(pass) {
     // Tiles at the boundaries are slower, so they start first: the last and the first along x, and
     // among the others those along z.
-    const u32 across = pass.x.tiles, down = S::RY ? pass.y.tiles : 1, deep = S::RZ ? pass.z.tiles : 1;
+    const u32 across = pass.x.tiles, down = S::RY ? pass.y.tiles : 1,
+              deep = S::RZ ? pass.z.tiles : 1;
     const u32 sides = min(across, 2), at_sides = sides * down * deep;
     const bool is_side = blockIdx.x < at_sides;
     const u32 number = is_side ? blockIdx.x : blockIdx.x - at_sides;
@@ -69,8 +70,36 @@ template <class S> struct Tile {
   GPU_FN i32 row(i32 i) const { return warp * S::ROWS + i; }
 
   static GPU_FN void barrier() {
-    if constexpr (S::WARPS > 1) __syncthreads();
-    else __syncwarp();
+    if constexpr (S::WARPS > 1)
+      __syncthreads();
+    else
+      __syncwarp();
+  }
+};
+
+// Where a lane's cells are in the grid. It is dead code unless the operator asks, loops or can
+// fail.
+template <class S> struct Places {
+  using Coordinate = Either<S::RANK == 1, i64, i32>;
+  struct Place {
+    Coordinate position;
+    i32 levels;  // for which it has true neighbours; none if it is a ghost
+  } rows[S::ROWS], columns[S::COLUMNS];
+
+  GPU_FN explicit Places(const Tile<S>& tile) {
+#pragma unroll
+    for (i32 i = 0; i < S::ROWS; i++) {
+      rows[i] = S::RY ? of(tile.pass.y, tile.y, tile.row(i), tile.HEIGHT) : Place{0, highest<i32>};
+    }
+#pragma unroll
+    for (i32 i = 0; i < S::COLUMNS; i++) {
+      columns[i] = of(tile.pass.x, tile.x, tile.column(i), tile.WIDTH);
+    }
+  }
+
+  static GPU_FN Place of(const Axis<S::RX>& axis, Coordinate first, i32 at, i32 size) {
+    const bool is_cell = axis.periodic || axis.has(first + at);
+    return {axis.wrapped(first + at), is_cell ? min(at, size - 1 - at) / S::RX : 0};
   }
 };
 
@@ -87,8 +116,10 @@ template <class S, class T> struct Strip {
 
   // Calls `move` with a value of the type in which the rows move.
   template <bool SURELY_WIDE, class Move> GPU_FN void in_words(Move move) const {
-    if (SURELY_WIDE || is_wide) move(Chunk<WIDE>{});
-    else move(Chunk<NARROW>{});
+    if (SURELY_WIDE || is_wide)
+      move(Chunk<WIDE>{});
+    else
+      move(Chunk<NARROW>{});
   }
 };
 
@@ -149,7 +180,8 @@ template <class S, class T> struct Reader : Strip<S, T> {
 #if __CUDA_ARCH__ >= 800
     const u32 address = __cvta_generic_to_shared(to);
     if constexpr (SIZE == 16) {
-      asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(address), "l"(from) : "memory");
+      asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(address), "l"(from)
+                   : "memory");
     } else if constexpr (SIZE >= 4) {
       asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(address), "l"(from), "n"(SIZE)
                    : "memory");

@@ -32,7 +32,7 @@ fn reading_beyond_the_radius_is_a_fault(device: &Device) -> Outcome {
     let mut line = Field::new(device.upload(&[2, -2, 0, -3, 3])?, [5], Boundary::Periodic)?;
     pipeline![Reach].advance(&mut line, 1)?;
     let fault = fault_of(line.cells().to_vec());
-    assert_eq!((fault.index, &*fault.operator), (3, "reach"));
+    assert_eq!((fault.index, &*fault.operator, &*fault.file), (3, "reach", file!()));
     assert_eq!(fault.message, "the stencil has the radius 2 but the offset along axis 0 is -3");
     Ok(())
 }

@@ -73,8 +73,8 @@ fn a_line_with_the_largest_radius(device: &Device) -> Outcome {
 #[gpu_operator(register)]
 pub fn nine_point(u: &Neighbours<u32, 2>, #[step] n: u64) -> u32 {
     let mut hash = n as u32;
-    for y in -1..2 {
-        for x in -1..2 {
+    for y in -1..=1 {
+        for x in -1..=1 {
             hash = mix(hash, u[[y, x]]);
         }
     }

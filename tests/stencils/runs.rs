@@ -6,11 +6,12 @@ use gpu_ops::factory::Recipe;
 use gpu_ops::prelude::*;
 use gpu_ops::random::Rng;
 use gpu_ops::stencil::{Boundary, DynStencil, Field, Neighbours, Stencil};
-use gpu_ops_suite::{Outcome, on_both_back_ends};
+use gpu_ops_suite::{Outcome, alone, on_both_back_ends};
 use std::ops::ControlFlow::{Break, Continue};
 
 on_both_back_ends!(
     a_cancelled_run_carries_on_with_the_same_bits,
+    memory_is_the_state_and_one_copy,
     one_evaluation_can_change_the_type,
     an_empty_field_only_counts_its_steps,
     a_recipe_chooses_the_operators,
@@ -38,6 +39,33 @@ fn a_cancelled_run_carries_on_with_the_same_bits(device: &Device) -> Outcome {
     assert_eq!(rest, taken.end..taken.end + 7);
     grid.advance(rest.end - first, nine_point_rule);
     Ok(grid.check(&field)?)
+}
+
+/// The most that this process has held on the device. A GPU keeps what it has freed.
+fn peak_bytes(device: &Device) -> Result<usize, Box<dyn std::error::Error>> {
+    if device.is_gpu() {
+        return Ok(device.memory()?.held);
+    }
+    let status = std::fs::read_to_string("/proc/self/status")?;
+    let peak = status.split_whitespace().skip_while(|&word| word != "VmHWM:").nth(1);
+    Ok(peak.ok_or("Linux reports the peak")?.parse::<usize>()? << 10)
+}
+
+fn memory_is_the_state_and_one_copy(device: &Device) -> Outcome {
+    let run = || {
+        let (rows, stencil) = (
+            if device.is_gpu() { 4096 } else { 512 },
+            pipeline![|u: &Neighbours<[u64; 8], 2>| u[[1, 1]]],
+        );
+        let mut field = Field::new(device.zeros(rows << 10)?, [rows, 1 << 10], Boundary::Periodic)?;
+        let (before, state) = (peak_bytes(device)?, rows << 16);
+        [1, 9].into_iter().try_for_each(|steps| stencil.advance(&mut field, steps))?;
+        field.cells().wait()?;
+        let grown = (peak_bytes(device)? - before) as f64 / state as f64;
+        assert!((0.7..1.3).contains(&grown), "it grew by {grown} states");
+        Ok(())
+    };
+    alone(&[("RAYON_NUM_THREADS", "2")], run).map(drop)
 }
 
 #[gpu_operator]

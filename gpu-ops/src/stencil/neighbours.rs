@@ -1,5 +1,6 @@
 //! What the operator of a stencil takes.
 
+use super::row::Row;
 use crate::encoder::Encoder;
 use crate::{Element, Value, gpu};
 use gpu_ops_kernels::{Layout, Source, Type, stencil::MOST_RADIUS};
@@ -116,20 +117,13 @@ pub unsafe trait Input: Value + 'static {
     #[doc(hidden)]
     const RADIUS: usize;
 
-    /// Everything but `x` is the same along a row. The axes are z, y and x.
+    /// The input for a row's cell.
     ///
     /// # Safety
     ///
-    /// Until it is dropped, valid cells must lie within the radius of `cells + x`, and any fixed
-    /// data at `fixed + x`.
+    /// The row must be of this type, have the cell `x`, and stay valid until the result is dropped.
     #[doc(hidden)]
-    unsafe fn new(
-        cells: *const u8,
-        fixed: *const u8,
-        strides: [isize; 2],
-        at: [usize; 3],
-        x: usize,
-    ) -> Self;
+    unsafe fn new(row: Row, x: usize) -> Self;
 }
 
 /// The values for a field's own axes, out of those for z, y and x.
@@ -154,18 +148,12 @@ unsafe impl<T: Element, const RANK: usize, const RADIUS: usize> Input
     };
 
     #[inline(always)]
-    unsafe fn new(
-        cells: *const u8,
-        _: *const u8,
-        strides: [isize; 2],
-        at: [usize; 3],
-        x: usize,
-    ) -> Self {
+    unsafe fn new(row: Row, x: usize) -> Self {
         Self {
             // SAFETY: the caller vouches for the cell.
-            centre: Centre(unsafe { cells.cast::<T>().add(x) }),
-            strides: own_axes([strides[0], strides[1], 1]),
-            position: own_axes([at[0], at[1], at[2].wrapping_add(x)]),
+            centre: Centre(unsafe { row.cells.cast::<T>().add(x) }),
+            strides: own_axes([row.strides[0], row.strides[1], 1]),
+            position: own_axes([row.position[0], row.position[1], row.position[2].wrapping_add(x)]),
         }
     }
 }
@@ -178,14 +166,8 @@ unsafe impl<T: Element, F: Element, const RANK: usize, const RADIUS: usize> Inpu
     const RADIUS: usize = <Neighbours<T, RANK, RADIUS> as Input>::RADIUS;
 
     #[inline(always)]
-    unsafe fn new(
-        cells: *const u8,
-        fixed: *const u8,
-        strides: [isize; 2],
-        at: [usize; 3],
-        x: usize,
-    ) -> Self {
+    unsafe fn new(row: Row, x: usize) -> Self {
         // SAFETY: the caller vouches for both.
-        unsafe { (Input::new(cells, fixed, strides, at, x), fixed.cast::<F>().add(x).read()) }
+        unsafe { (Input::new(row, x), row.fixed.cast::<F>().add(x).read()) }
     }
 }

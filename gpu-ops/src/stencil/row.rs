@@ -6,6 +6,7 @@ use crate::{Context, Element, Operator};
 use std::mem::MaybeUninit;
 
 /// Cells to update, each of which has valid cells within the stencil's radius.
+#[derive(Clone, Copy)]
 pub struct Row {
     pub cells: *const u8,
     /// In cells, to the neighbours along z and y.
@@ -28,14 +29,14 @@ impl Row {
     /// The row must be of the operator's types.
     #[inline(always)]
     pub unsafe fn update<In: Input, Op: Operator<In, Output: Element>>(&self, operator: &Op) {
-        let Self { cells, strides, fixed, position, .. } = *self;
+        let row = *self;
         // SAFETY: the caller vouches for the types, and the row for the cells.
         unsafe {
             self.fill(
                 0,
                 operator,
                 #[inline(always)]
-                move |_, x| In::new(cells, fixed, strides, position, x),
+                move |_, x| In::new(row, x),
             );
         }
     }

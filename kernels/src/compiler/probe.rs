@@ -20,6 +20,7 @@ struct Findings {
     local_loads: usize,
     /// Whether it has no loop and no effect.
     is_straight: bool,
+    can_fail: bool,
 }
 
 /// The macros that `text` should start with: none, unless it is a stencil's. `ptx_of` compiles.
@@ -35,15 +36,18 @@ pub fn macros(text: &str, ptx_of: impl Fn(&str) -> Result<String, Error>) -> Res
             (found, loops) = (unrolled, UNROLL);
         }
     }
-    let Findings { cost, is_straight, .. } = found;
+    let Findings { cost, is_straight, can_fail, .. } = found;
     Ok(format!(
-        "{loops}#define GPU_UPDATE_COST {cost}\n#define GPU_UPDATE_IS_STRAIGHT {is_straight}\n"
+        "{loops}#define GPU_UPDATE_COST {cost}\n#define GPU_UPDATE_IS_STRAIGHT {is_straight}\n\
+         #define GPU_UPDATE_CAN_FAIL {can_fail}\n"
     ))
 }
 
 impl Findings {
     fn of(ptx: &str) -> Self {
-        let mut found = Self { cost: 0, local_loads: 0, is_straight: true };
+        // Only a panic or a print has a string.
+        let can_fail = ptx.contains("$str");
+        let mut found = Self { cost: 0, local_loads: 0, is_straight: true, can_fail };
         let mut labels = HashSet::new();
         for line in ptx.lines().map(str::trim) {
             labels.extend(line.strip_suffix(':'));
@@ -73,7 +77,7 @@ fn a_loop_or_a_call_is_noticed_and_a_branch_forward_is_not() {
              {middle}\n$L__BB0_2:\n ld.local.f32 %f3, [%rd2];\n st.global.f32 [%rd1], %f2;"
         ))
     };
-    let found = |is_straight| Findings { cost: 13, local_loads: 1, is_straight };
+    let found = |is_straight| Findings { cost: 13, local_loads: 1, is_straight, can_fail: false };
     assert_eq!(kernel("@%p1 bra \t$L__BB0_2;"), found(true));
     assert_eq!(kernel("@%p1 bra \t$L__BB0_1;"), found(false));
     assert_eq!(kernel("call.uni (retval0),"), found(false));
