@@ -14,6 +14,7 @@ on_both_back_ends!(
     generators_are_spread,
     pinned_arrays_work_as_any,
     scans_run_whole,
+    wide_alignment_is_kept_or_refused,
     tables_and_results_reach_every_piece,
     run_time_pipelines_are_spread,
 );
@@ -110,6 +111,20 @@ fn scans_run_whole(device: &Device) -> Outcome {
         assert_same(&sums, expected);
         Ok(())
     })
+}
+
+#[gpu]
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(align(512))]
+struct Page(u8);
+
+fn wide_alignment_is_kept_or_refused(device: &Device) -> Outcome {
+    let pages = pipeline![Filter(|x: u8| x > 1), |x: u8| Page(x)];
+    match pages.apply(Split::over(device).piece_len(2), &[1, 2, 3]) {
+        Err(error) if device.is_gpu() => assert!(error.to_string().contains("256"), "{error}"),
+        outcome => assert_eq!(outcome?, [Page(2), Page(3)]),
+    }
+    Ok(())
 }
 
 fn tables_and_results_reach_every_piece(device: &Device) -> Outcome {

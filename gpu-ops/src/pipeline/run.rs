@@ -38,6 +38,8 @@ pub struct Run<'a> {
     pub(crate) part: Part,
     /// For a run over data on the host: the elements of all the ranks. Its new buffers become `Vec`s.
     pub(crate) source_len: Option<usize>,
+    /// The greatest alignment of the elements of its new buffers.
+    pub(crate) new_align: usize,
 }
 
 /// How a run relates to the one that the caller asked for.
@@ -83,6 +85,7 @@ impl<'a> Run<'a> {
             parameters: Encoder::default(),
             part: Part::Whole,
             source_len: None,
+            new_align: 1,
         }
     }
 
@@ -199,6 +202,7 @@ impl<'a> Run<'a> {
         } else {
             Buffer::unwritten(self.device, len)
         }?;
+        self.new_align = self.new_align.max(align_of::<T>());
         self.targets.push(Target::buffer(buffer.view(), true));
         Ok(buffer)
     }

@@ -114,9 +114,8 @@ impl Routes {
     /// For pieces of up to `len` elements of `run`. Bins need none if they are `unfinished`.
     pub fn new(run: &Run, queue: &Device, len: usize, unfinished: bool) -> Result<Self> {
         let on_gpu = queue.is_gpu();
-        // An element's size is a multiple of its alignment.
-        let sizes = run.targets.iter().filter_map(element_size).filter(|_| !on_gpu);
-        let align = sizes.map(|size| 1 << size.trailing_zeros()).fold(ALIGNMENT, usize::max);
+        let given = run.inputs.iter().chain(&run.destinations).map(|view| view.memory.align());
+        let align = given.fold(ALIGNMENT.max(run.new_align), usize::max);
         let need = |address, size: usize, streams| Need {
             address,
             size: size.next_multiple_of(align),
@@ -140,8 +139,9 @@ impl Routes {
         };
 
         let streamed = sum(&needs, &|need| need.streams);
-        let small =
-            (on_gpu && (1..=SMALL.size).contains(&streamed)).then(|| SMALL.take(queue)).flatten();
+        let small = (on_gpu && align == ALIGNMENT && (1..=SMALL.size).contains(&streamed))
+            .then(|| SMALL.take(queue))
+            .flatten();
         let mapped = small.as_ref().map(|block| block.address);
         let stages = |need: &Need| {
             need.streams
