@@ -59,7 +59,9 @@ fn a_recipe_observes(device: &Device) -> Outcome {
     let run = Recipe::from_toml(&recipe.to_toml()?)?.build::<Bob>()?;
     let (first, last) = (bobs(100), after(&bobs(100), 0..20));
     let mut states = device.upload(&first)?;
-    assert!(run.run(&states).is_err_and(|error| error.to_string().contains("`simulate`")));
+    for refused in [run.run(&states), run.apply_all(device, &first)] {
+        assert!(refused.is_err_and(|error| error.to_string().contains("`simulate`")));
+    }
 
     let seen = run.simulate(&mut states)?;
     assert_eq!(seen[0].get::<Scalar<f32>>(0)?, [tree_sum(&speeds(&last))]);

@@ -51,6 +51,7 @@ impl<In: Load + Item + 'static> DynPipeline<In> {
     }
 
     fn execute_on_host<M: Mode>(&self, split: &mut Split, data: &HostData) -> Result<Results> {
+        self.refuse_observers()?;
         let encode = |out: &mut _| self.chain.encode(out);
         self.with_program(|program| {
             split::execute::<_, In, M>(&self.chain, program, &encode, split, data)

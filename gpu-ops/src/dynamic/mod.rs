@@ -162,10 +162,16 @@ impl<In: Load + Item + 'static> DynPipeline<In> {
         then(&Program { id: self.id, embedded: &[], describe: &describe, name: &name })
     }
 
-    fn execute<M: Mode>(&self, run: &mut Run) -> Result<Results> {
+    /// Only a simulation has anywhere to put observations.
+    fn refuse_observers(&self) -> Result<()> {
         if self.chain.only_loop::<In>().is_some_and(DynSteps::is_observed) {
             return Err(Error::invalid("a loop with observers is run by `simulate`"));
         }
+        Ok(())
+    }
+
+    fn execute<M: Mode>(&self, run: &mut Run) -> Result<Results> {
+        self.refuse_observers()?;
         self.chain.encode(&mut run.parameters);
         self.with_program(|program| execute::<_, In, M>(&self.chain, program, run))
     }
