@@ -1,9 +1,10 @@
 //! Sinks within a loop.
 
 use crate::pendulum::*;
-use gpu_ops::Error;
 use gpu_ops::prelude::*;
+use gpu_ops::random::Rng;
 use gpu_ops::stages::*;
+use gpu_ops::{DynSteps, Error, compose};
 use gpu_ops_suite::{Outcome, on_both_back_ends};
 use std::ops::ControlFlow;
 
@@ -166,6 +167,16 @@ fn a_cancelled_run_returns_what_it_saw(device: &Device) -> Outcome {
     Ok(())
 }
 
+#[gpu_operator]
+fn grow(x: u32) -> u32 {
+    x + 1
+}
+
+#[gpu_operator]
+fn jitter(x: u32, #[rng] rng: &mut Rng) -> u32 {
+    x + rng.range(0..9_u32)
+}
+
 fn bad_observers_are_refused_before_any_step(device: &Device) -> Outcome {
     let mut xs = device.upload(&[1_u32, 2])?;
     let mut refusal = |steps, period, position| {
@@ -178,6 +189,16 @@ fn bad_observers_are_refused_before_any_step(device: &Device) -> Outcome {
     assert!(says(refusal(0..5, 1, 2), "position 2, but there are 2 elements"));
     assert!(matches!(refusal(0..u64::MAX, 1, 0), Err(Error::OutOfMemory { .. })));
     assert!(says(Pick::new([4, 1, 4]).map(drop), "position 4 twice"));
+
+    // The first observation would come in a late launch.
+    let late = || DynSteps::<u32>::new(0..5000).then(Grow);
+    let scans = late().every(4000, Scan(Plus)).build()?;
+    assert!(says(scans.simulate(&mut xs).map(drop), "an observer cannot scan"));
+    let draws = late().every(4000, compose(Steps(0..2, Jitter { seed: 1 }), Total)).build()?;
+    assert!(says(draws.simulate(&mut xs).map(drop), "a loop within an observer cannot draw"));
+    let spoilt = With(pipeline![|x: u32| 2 / (x - 1), Total].run(&xs)?);
+    let reads = late().every(4000, compose(spoilt, Count)).build()?;
+    assert!(matches!(reads.simulate(&mut xs), Err(Error::Fault(_))));
     assert_eq!(xs.to_vec()?, [1, 2]);
     Ok(())
 }

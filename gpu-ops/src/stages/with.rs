@@ -43,7 +43,7 @@ unsafe impl<In: Value, S: Shape, T: Readable> Transform<In, S> for With<T> {
     fn declare(_: &mut Description) {}
 
     fn prepare(&self, _: &Tiling) -> Result<Paired<T>> {
-        Ok(Paired(self.0.get().expect("a run starts only if what it reads has no fault")))
+        self.0.get().map(Paired)
     }
 
     #[inline(always)]

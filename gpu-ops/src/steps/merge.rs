@@ -10,18 +10,6 @@ use std::ops::Range;
 use std::sync::Arc;
 
 impl Recording {
-    /// Whether the sink's results can be made from pieces.
-    pub(super) fn is_divisible<T>(&self, observer: &dyn Observer<T>) -> Result<bool> {
-        let mut sample = self.row();
-        observer.open(&mut sample)?;
-        let tiling = Tiling::merging(0);
-        observer.prepare(&tiling, &mut sample.targets.iter())?;
-        if tiling.is_relayed() {
-            return Err(Error::past_limit(gpu_ops_kernels::Error::OrderedObserver));
-        }
-        Ok(tiling.is_divisible(&sample.targets))
-    }
-
     /// Downloads the recording of a piece, which begins `offset` after the source index `first` and
     /// was launched in these `windows`. Its stored elements go straight into `whole`.
     pub(super) fn give_up(

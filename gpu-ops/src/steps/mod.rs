@@ -30,8 +30,8 @@ use std::ops::Range;
 /// A step is a list of operators that gives back the type it takes. They can read the step's number
 /// as `#[step] n: u64`. The list may also hold an [`Until`], and end in observers: see [`Every`].
 ///
-/// Only the state passes from step to step. So `0..100` followed by `100..300` gives the same bits as
-/// `0..300`, random numbers included. Loops do not nest.
+/// Only the state passes from step to step. So a run of `0..100` and then one of `100..300` give the
+/// same bits as one of `0..300`, random numbers included. Loops do not nest.
 ///
 /// ```
 /// use gpu_ops::prelude::*;

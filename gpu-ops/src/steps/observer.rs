@@ -10,7 +10,8 @@ use crate::{Context, Result, Sink, Stage, ToHost, gpu};
 ///
 /// It observes after each step `n` for which `n + 1` is a multiple of the period, so a restart keeps
 /// the rhythm. Elements that have stopped are observed too. The sink can be anything that ends a
-/// pipeline, except a scan or a store after a filter. A tuple of `Every` has several periods.
+/// pipeline, except a scan, a store after a filter, or a loop that draws. A tuple of `Every` has
+/// several periods.
 ///
 /// [`Pipeline::simulate`](crate::Pipeline::simulate) returns a `Vec` of the sink's results.
 #[gpu(builtin = "Every")]

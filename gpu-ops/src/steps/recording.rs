@@ -1,9 +1,11 @@
 //! What an observer has seen: for each of its sink's targets, a row for each observation.
 
 use super::Observer;
+use crate::cpu::Tiling;
 use crate::data::{Memory, host};
 use crate::pipeline::{Part, Role, Run, Target};
 use crate::{Device, Error, Result, try_with_capacity};
+use gpu_ops_kernels::streams::LOOPING;
 use std::alloc::Layout;
 use std::ops::Range;
 
@@ -16,6 +18,8 @@ pub struct Recording {
     len: usize,
     pub(super) source_len: usize,
     pub(super) tracks: Vec<Track>,
+    /// Whether the sink's results can be made from pieces.
+    pub(super) is_divisible: bool,
 }
 
 pub(super) struct Track {
@@ -38,9 +42,22 @@ impl Recording {
         if period == 0 {
             return Err(Error::invalid("an observer's period must be at least one step"));
         }
-        let mut recording = Self { period, steps, len, source_len, tracks: Vec::new() };
+        let mut recording =
+            Self { period, steps, len, source_len, tracks: Vec::new(), is_divisible: false };
         let mut sample = recording.row();
         observer.open(&mut sample)?;
+        // The sink shows what it needs as it prepares, so a bad one is refused before any step.
+        let tiling = Tiling::merging(0);
+        observer.prepare(&tiling, &mut sample.targets.iter())?;
+        if tiling.is_relayed() {
+            return Err(Error::past_limit(gpu_ops_kernels::Error::OrderedObserver));
+        }
+        if tiling.take_streams(0) >= LOOPING {
+            return Err(Error::invalid(
+                "a loop within an observer cannot draw: it would get the same numbers each time",
+            ));
+        }
+        recording.is_divisible = tiling.is_divisible(&sample.targets);
         for target @ &Target { len, size, role, .. } in &sample.targets {
             let size = if part.is_unfinished() { target.unfinished_size() } else { size };
             // No element is aligned to more than divides its size.

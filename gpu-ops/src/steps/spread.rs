@@ -90,10 +90,7 @@ impl Ensemble {
         if split.peers.is_some() || split.devices.len() > 1 || split.piece_len.is_some() {
             let merged =
                 course.recordings(&Device::cpu(), states.capacity, cut.total, Part::Whole)?;
-            let mut is_divisible = true;
-            for (recording, observer) in merged.iter().zip(&course.observers) {
-                is_divisible &= recording.is_divisible(&**observer)?;
-            }
+            let is_divisible = merged.iter().all(|recording| recording.is_divisible);
             if !is_divisible && split.peers.is_some() {
                 return Err(indivisible(program));
             }

@@ -5,7 +5,7 @@ use super::{Looping, Observer, Recording, take_stream};
 use crate::cpu::{Block, Evolved, Items, Lanes, Tile, Tiling};
 use crate::pipeline::{Dense, Description, Mode, Nothing, Run, Targets};
 use crate::stages::Store;
-use crate::{Element, Error, Result, Sink};
+use crate::{Element, Result, Sink};
 use gpu_ops_kernels::streams::observer_stream;
 use std::ops::Range;
 
@@ -50,9 +50,6 @@ unsafe impl<'a, T: Element> Sink<T> for Window<'a, T> {
                 observations.push((time, observer.prepare(tiling, &mut row.iter())?));
             }
             targets.take(recording.roles().count()).for_each(drop);
-        }
-        if tiling.is_relayed() {
-            return Err(Error::past_limit(gpu_ops_kernels::Error::OrderedObserver));
         }
         observations.sort_by_key(|observation| observation.0);
         Ok(Underway { stream, observations, store: Sink::<T>::prepare(&Store, tiling, targets)? })
