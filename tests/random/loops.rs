@@ -97,6 +97,9 @@ fn observers_draw_their_own_numbers(device: &Device) -> Outcome {
     Ok(())
 }
 
+// `Until` refuses a predicate by this, so an enum must say whether any of its variants draws.
+const _: () = assert!(<Part as Operator<Draws>>::DRAWS);
+
 #[test]
 fn a_recipe_cannot_stop_at_random() -> Outcome {
     let body = Recipe::from_toml("stages = [{ until = { coin = { seed = 1 } } }]")?;

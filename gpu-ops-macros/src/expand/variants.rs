@@ -36,7 +36,7 @@ pub(super) fn from_enum(item: &syn::ItemEnum, out: &mut Expansion) -> Result<()>
     );
     bounds.push(parse_quote!(Self: ::gpu_ops::Value));
     let (params, _, bounds) = all.split_for_impl();
-    let dispatch: Item = parse_quote! {
+    let dispatch: syn::ItemImpl = parse_quote! {
         #[automatically_derived]
         unsafe impl #params #operator<__In> for #ident #args #bounds {
             type Output = __Out;
@@ -50,10 +50,14 @@ pub(super) fn from_enum(item: &syn::ItemEnum, out: &mut Expansion) -> Result<()>
             }
         }
     };
-    for_rustc(dispatch.clone()).to_tokens(&mut out.host);
+    let mut on_host = dispatch.clone();
+    on_host.items.push(parse_quote! {
+        const DRAWS: bool = #(<#types as #operator<__In>>::DRAWS)||*;
+    });
+    for_rustc(Item::Impl(on_host)).to_tokens(&mut out.host);
     out.host.extend(quote!(impl #own ::gpu_ops::Elementwise for #ident #args #own_bounds {}));
     out.host.extend(hand_over(item, &types));
-    out.device.push(dispatch);
+    out.device.push(Item::Impl(dispatch));
     Ok(())
 }
 
