@@ -61,6 +61,24 @@ fn a_file_of_the_wrong_length_is_refused() {
 }
 
 #[test]
+fn a_header_that_would_take_ages_to_parse_is_refused() {
+    for level in ["[", "(", "{", "[']',", "['\\']',"] {
+        let file = with_header(&level.repeat(60), "False", "(1,)", &[0]);
+        assert!(refusal::<u8>(&file).contains("nested too deeply"), "{level}");
+    }
+}
+
+#[test]
+fn bytes_load_in_any_byte_order() -> Outcome {
+    let (file, bytes) =
+        (tempfile::NamedTempFile::new()?, with_header("'<u1'", "False", "(1,)", &[7]));
+    fs::write(&file, &bytes)?;
+    assert_eq!(Device::cpu().load::<u8>(&file)?.to_vec()?, [7]);
+    assert!(refusal::<i8>(&bytes).ends_with("found '<u1' in place of '|i1'"));
+    Ok(())
+}
+
+#[test]
 fn invalid_values_are_refused() {
     let changed = |mut bytes: Vec<u8>, from_end: usize, value: u8| {
         *bytes.iter_mut().nth_back(from_end).unwrap() = value;
@@ -123,9 +141,9 @@ fn a_save_that_fails_midway_keeps_the_old_file() -> Outcome {
 fn a_save_follows_links_and_keeps_permissions() -> Outcome {
     let (folder, device) = (tempfile::tempdir()?, Device::cpu());
     let (path, link) = (folder.path().join("state.npy"), folder.path().join("latest.npy"));
-    device.upload(&[1_u8])?.save(&path)?;
+    symlink("state.npy", &link)?;
+    device.upload(&[1_u8])?.save(&link)?;
     fs::set_permissions(&path, PermissionsExt::from_mode(0o640))?;
-    symlink(&path, &link)?;
     device.upload(&[2_u8])?.save(&link)?;
     assert_eq!(device.load::<u8>(&path)?.to_vec()?, [2]);
     assert!(link.is_symlink() && fs::metadata(&path)?.permissions().mode() & 0o777 == 0o640);

@@ -60,6 +60,16 @@ pub fn of(form: &Form) -> DType {
     }
 }
 
+/// A single byte has no order, though some writers give it one.
+pub fn same(a: &DType, b: &DType) -> bool {
+    match (a, b) {
+        (DType::Plain(a), DType::Plain(b)) if [a.num_bytes(), b.num_bytes()] == [Some(1); 2] => {
+            a.type_char() == b.type_char()
+        }
+        _ => a == b,
+    }
+}
+
 pub fn with_data(variants: &[Variant]) -> impl Iterator<Item = &Variant> {
     variants.iter().filter(|variant| !variant.fields.is_empty())
 }

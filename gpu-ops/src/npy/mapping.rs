@@ -52,7 +52,7 @@ impl Mapping {
             }
             (Kind::Struct(fields), _) => return Self::record(form.size, fields, found),
             (Kind::Enum { tag, variants }, _) => enumeration(form.size, tag, variants, found)?,
-            _ if *found != wanted => {
+            _ if !dtype::same(found, &wanted) => {
                 return Err(format!("found {} in place of {}", describe(found), describe(&wanted)));
             }
             (Kind::Bool, _) => Rule::Bool,

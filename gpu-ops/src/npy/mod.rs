@@ -1,17 +1,17 @@
 //! Buffers to and from NumPy's `.npy` files.
 
 mod dtype;
+mod header;
 mod mapping;
 
 use crate::pipeline::short_name;
 use crate::{Buffer, Device, Element, Error, Result, Slice};
 use atomic_write_file::AtomicWriteFile;
 use mapping::Mapping;
-use npyz::{DType, NpyHeader, Order, WriteOptions, WriterBuilder};
+use npyz::{DType, WriteOptions, WriterBuilder};
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, Write};
 use std::ops::Range;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
 /// The host holds about this much of a buffer at a time.
@@ -103,7 +103,13 @@ fn save<T: Element>(elements: &Slice<T>, path: &Path, shape: &[usize]) -> Result
 
 /// A file that takes the place of what a plain write to `path` would change.
 fn replacing(path: &Path) -> Result<AtomicWriteFile, Failure> {
-    let Ok(old) = fs::metadata(path) else { return Ok(AtomicWriteFile::open(path)?) };
+    let old = match fs::metadata(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => {
+            let Ok(target) = fs::read_link(path) else { return Ok(AtomicWriteFile::open(path)?) };
+            return replacing(&path.with_file_name(target));
+        }
+        other => other?,
+    };
     if !old.is_file() {
         return Err("it is not a regular file".into());
     }
@@ -118,9 +124,9 @@ fn load<T: Element>(device: &Device, path: &Path) -> Result<(Buffer<T>, Vec<usiz
         return Err("it is not a regular file".into());
     }
     let mut file = File::open(path)?;
-    let header = read_header(&mut file)?;
     let form = dtype::simplify(T::form());
     let wanted = dtype::of(&form);
+    let header = header::read(&mut file, &wanted)?;
     // The file's last axes are those of `T`, if that is an array.
     let outer = header.shape().len().saturating_sub(dtype::axes(&wanted).0.len());
     let (outer, inner) = header.shape().split_at(outer);
@@ -149,20 +155,4 @@ fn load<T: Element>(device: &Device, path: &Path) -> Result<(Buffer<T>, Vec<usiz
         buffer.slice_mut(chunk)?.copy_from(&elements)?;
     }
     Ok((buffer, shape))
-}
-
-fn read_header(file: &mut File) -> Result<NpyHeader, Failure> {
-    // npyz multiplies the shape unchecked, which panics where overflow checks are on.
-    let header = catch_unwind(AssertUnwindSafe(|| NpyHeader::from_reader(file)))
-        .map_err(|_| "its shape is impossibly large")?
-        .map_err(|error| match error.kind() {
-            io::ErrorKind::UnexpectedEof => "the file is truncated within its header".into(),
-            io::ErrorKind::InvalidData => format!("it is not a valid .npy file: {error}"),
-            _ => error.to_string(),
-        })?;
-    let long_axes = header.shape().iter().filter(|&&len| len > 1).count();
-    if header.order() == Order::Fortran && long_axes > 1 {
-        return Err("the array is in Fortran order: save `numpy.ascontiguousarray` of it".into());
-    }
-    Ok(header)
 }
