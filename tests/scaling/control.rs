@@ -3,11 +3,13 @@
 use crate::for_each_split;
 use crate::samples::{assert_same, long};
 use gpu_ops::prelude::*;
-use gpu_ops::stages::{Filter, Store, Total};
+use gpu_ops::stages::{Filter, Steps, Store, Total};
 use gpu_ops::{Error, Pool, Split};
-use gpu_ops_suite::{Outcome, on_both_back_ends};
+use gpu_ops_suite::{Outcome, alone, on_both_back_ends};
 use std::ops::ControlFlow;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Barrier, mpsc};
+use std::time::Duration;
 
 on_both_back_ends!(
     the_lowest_fault_is_returned,
@@ -15,6 +17,7 @@ on_both_back_ends!(
     a_stopped_run_has_done_a_prefix,
     a_panic_in_progress_ends_the_run,
     threads_share_the_staging,
+    all_of_rayons_threads_can_call_at_once,
 );
 
 #[gpu_operator]
@@ -86,4 +89,25 @@ fn threads_share_the_staging(device: &Device) -> Outcome {
         }
     });
     Ok(())
+}
+
+fn all_of_rayons_threads_can_call_at_once(device: &Device) -> Outcome {
+    alone(&[("RAYON_NUM_THREADS", "2")], || {
+        let pool = Pool::with_repeats(&[device.clone(), Device::cpu()])?;
+        let (together, (sender, outcomes)) = (Barrier::new(2), mpsc::channel());
+        rayon::spawn_broadcast(move |_| {
+            let (halve, mut states) = (pipeline![Steps(0..3, [|x: u32| x / 2])], [64; 2000]);
+            together.wait();
+            let first = halve.simulate_over(&pool, &mut states).map(drop);
+            // Progress gives every lane a thread of its own.
+            let watched = Split::over(&pool).piece_len(256).progress(|_| ControlFlow::Continue(()));
+            together.wait();
+            _ = sender.send(first.and_then(|()| halve.apply(watched, &states)));
+        });
+        for _ in 0..2 {
+            assert_same(&outcomes.recv_timeout(Duration::from_secs(120))??, [1; 2000]);
+        }
+        Ok(())
+    })
+    .map(drop)
 }

@@ -5,10 +5,9 @@ use super::lane::Lane;
 use super::order::Order;
 use super::sizing::{MOST_LANES, lanes_per_gpu, longest_piece};
 use super::spare::lease;
-use super::{Partial, Progress, Split, Sums};
+use super::{LaneThread, Partial, Progress, Split, Sums};
 use crate::pipeline::{Program, Role, Run};
 use crate::{Device, Error, Result};
-use std::panic::resume_unwind;
 use std::sync::mpsc;
 use std::thread;
 
@@ -132,13 +131,7 @@ impl<'a, 'host> Job<'a, 'host> {
                 let lane = move || {
                     self.work(device, sums, &mut |len| _ = sender.as_ref().map(|it| it.send(len)))
                 };
-                let thread =
-                    thread::Builder::new().name("gpu-ops lane".into()).spawn_scoped(scope, lane);
-                thread
-                    .map_err(|error| {
-                        self.order.fail(Error::invalid(format!("cannot start a thread: {error}")))
-                    })
-                    .ok()
+                LaneThread::spawn(scope, device, lane).map_err(|error| self.order.fail(error)).ok()
             };
             let threads: Vec<_> = others.iter().map_while(spawn).collect();
             drop(sender);
@@ -149,10 +142,7 @@ impl<'a, 'host> Job<'a, 'host> {
             };
             lengths.into_iter().for_each(report);
             for thread in threads {
-                partial.add(
-                    &self.host.targets,
-                    thread.join().unwrap_or_else(|panic| resume_unwind(panic)),
-                );
+                partial.add(&self.host.targets, thread.join());
             }
             partial
         })

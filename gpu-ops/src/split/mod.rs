@@ -13,6 +13,7 @@ mod partial;
 mod route;
 mod sizing;
 mod spare;
+mod threads;
 
 pub use cut::{Cut, share};
 #[cfg(feature = "ndarray")]
@@ -22,6 +23,7 @@ pub use job::indivisible;
 pub use partial::Partial;
 use partial::Sums;
 pub use spare::lease;
+pub use threads::LaneThread;
 
 use crate::encoder::Encoder;
 use crate::pipeline::{Load, Mode, Program, Run, Target};
@@ -68,8 +70,8 @@ impl<'a> Split<'a> {
 
     /// Calls `progress` between pieces and at the end, on the calling thread, with the number of
     /// elements done. If it breaks, the pieces under way end and the run returns
-    /// [`Error::Stopped`](crate::Error::Stopped). A simulation reports steps instead, and returns
-    /// those that it took.
+    /// [`Error::Stopped`](crate::Error::Stopped), unless they were the last. A simulation reports
+    /// steps instead, and returns those that it took.
     pub fn progress(self, progress: impl FnMut(u64) -> ControlFlow<()> + 'a) -> Self {
         Self { progress: Some(Box::new(progress)), ..self }
     }

@@ -6,7 +6,7 @@ use super::{Looping, Recording};
 use crate::data::{Memory, View, host};
 use crate::encoder::Encoder;
 use crate::pipeline::{Part, Program, Run};
-use crate::split::{Cut, HostData, Partial, indivisible, lease, share};
+use crate::split::{Cut, HostData, LaneThread, Partial, indivisible, lease, share};
 use crate::{Device, Element, Error, Lease, Result, Split};
 use gpu_ops_kernels::type_id;
 use std::alloc::Layout;
@@ -195,12 +195,12 @@ fn on_each(
     let Some((first, others)) = lanes.split_first_mut() else { return Ok(()) };
     let work = |lane: &mut Vec<Piece>| lane.iter_mut().try_for_each(work);
     std::thread::scope(|scope| {
-        let others: Vec<_> =
-            others.iter_mut().map(|lane| scope.spawn(move || work(lane))).collect();
+        let others = Vec::from_iter(others.iter_mut().map(|lane| {
+            let device = lane[0].memory.device.clone();
+            LaneThread::spawn(scope, &device, move || work(lane))
+        }));
         let own = work(first);
-        let others = others
-            .into_iter()
-            .map(|lane| lane.join().unwrap_or_else(|it| std::panic::resume_unwind(it)));
+        let others = others.into_iter().map(|lane| lane?.join());
         others.chain([own]).filter_map(Result::err).reduce(Error::or_lower).map_or(Ok(()), Err)
     })
 }
