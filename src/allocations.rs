@@ -6,6 +6,7 @@ use std::cell::Cell;
 thread_local! {
     static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
     static BYTES: Cell<usize> = const { Cell::new(0) };
+    static FREED: Cell<usize> = const { Cell::new(0) };
 }
 
 /// The system's allocator, with a count for each thread. Make it the `#[global_allocator]`.
@@ -21,6 +22,11 @@ impl Counting {
     pub fn bytes_so_far(&self) -> usize {
         BYTES.get()
     }
+
+    /// The sizes that it has named in freeing memory, together.
+    pub fn bytes_freed(&self) -> usize {
+        FREED.get()
+    }
 }
 
 // SAFETY: the system's allocator does the work.
@@ -33,6 +39,7 @@ unsafe impl GlobalAlloc for Counting {
     }
 
     unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        FREED.set(FREED.get().wrapping_add(layout.size()));
         // SAFETY: likewise.
         unsafe { System.dealloc(pointer, layout) }
     }

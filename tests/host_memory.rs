@@ -1,6 +1,7 @@
 //! The memory that `apply` takes. These tests have a program to themselves, since one fills the GPU.
 
 use gpu_ops::prelude::*;
+use gpu_ops::stages::Filter;
 use gpu_ops_suite::{Counting, Outcome};
 
 #[global_allocator]
@@ -17,6 +18,25 @@ fn the_cpu_copies_neither_input_nor_output() -> Outcome {
     // Only `doubled` is new.
     assert_eq!((ALLOCATOR.bytes_so_far() - before) / LEN, 1);
     assert!(data.iter().all(|&x| x == 24));
+    Ok(())
+}
+
+/// A buffer has the same alignment, so its memory can become a `Vec`.
+#[gpu]
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+struct Line(u8);
+
+#[test]
+fn a_vec_frees_all_that_its_buffer_allocated() -> Outcome {
+    const LEN: usize = 1000;
+    let bytes = Device::cpu().upload(&[0_u8; LEN])?;
+    let first = pipeline![Filter(|_x: u8, #[index] i: u64| i == 0), |x: u8| Line(x)];
+    let mut lines = first.run(&bytes)?;
+    lines.move_to(&Device::cpu())?;
+    let before = ALLOCATOR.bytes_freed();
+    assert!(matches!(lines.into_vec()?[..], [Line(0)]));
+    assert_eq!((ALLOCATOR.bytes_freed() - before) / (LEN * size_of::<Line>()), 1);
     Ok(())
 }
 

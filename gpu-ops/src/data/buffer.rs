@@ -114,9 +114,10 @@ impl<T: Element> Buffer<T> {
         {
             return self.to_vec();
         }
-        // SAFETY: it was allocated with the layout of `capacity` elements, of which `len` are written.
-        let mut values =
-            unsafe { Vec::from_raw_parts(host(self.memory.address), len, self.capacity) };
+        // A move leaves a filter's output less capacity than its memory has.
+        let room = self.memory.size() / size_of::<T>();
+        // SAFETY: it was allocated with the layout of `room` elements, of which `len` are written.
+        let mut values = unsafe { Vec::from_raw_parts(host(self.memory.address), len, room) };
         values.shrink_to_fit();
         Ok(values)
     }
