@@ -2,6 +2,7 @@
 
 use crate::slow::*;
 use gpu_ops::prelude::*;
+use gpu_ops::stages::{Filter, Store, Total};
 use gpu_ops::{Error, Pool};
 use gpu_ops_suite::{Outcome, alone, gpu, on_both_back_ends};
 
@@ -9,6 +10,7 @@ on_both_back_ends!(
     leases_take_turns_and_reuse_queues,
     a_wrong_list_is_an_error,
     shutdown_reports_a_fault_that_no_read_has,
+    a_length_reports_no_fault_but_apply_does,
     dropping_a_pool_prints_its_error,
     buffers_outlive_their_lease_and_pool,
 );
@@ -71,6 +73,17 @@ fn shutdown_reports_a_fault_that_no_read_has(device: &Device) -> Outcome {
     let (pool, shares) = failed(device)?;
     assert!(shares.wait().is_err());
     drop(Shares::new(Share).run(&shares)?);
+    Ok(pool.shutdown()?)
+}
+
+fn a_length_reports_no_fault_but_apply_does(device: &Device) -> Outcome {
+    let (pool, shares) = failed(device)?;
+    assert!(pipeline![Filter(|x: u32| x % 2 == 1)].run(&shares)?.is_empty());
+    assert!(matches!(pool.shutdown(), Err(Error::Fault(_))));
+
+    let pool = Pool::new(std::slice::from_ref(device))?;
+    let outcome = pipeline![Share, (Store, Total)].apply(&pool.lease()?, &[0_u32]);
+    assert!(matches!(outcome, Err(Error::Fault(_))));
     Ok(pool.shutdown()?)
 }
 

@@ -72,6 +72,12 @@ impl Cell {
         }
     }
 
+    /// Whether a fault has spoilt the value. Unlike a read, asking does not report that fault.
+    pub fn is_spoilt(&self) -> Result<bool> {
+        capture::refuse(capture::WAIT)?;
+        self.device.settle().map(|()| self.status.fault().is_some())
+    }
+
     pub fn address(&self) -> usize {
         match &self.place {
             Place::Plain(memory) => memory.address,

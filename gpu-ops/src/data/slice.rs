@@ -89,6 +89,10 @@ impl<'a, T: Element> Slice<'a, T> {
     /// The number of elements. If a result on the device decides it, this waits for the result,
     /// and after a fault gives zero.
     pub fn len(&self) -> usize {
+        // It cannot return a fault, so it leaves that for a read or a pool's shutdown to report.
+        if self.view.limit.is_some_and(|limit| limit.cell().is_spoilt().unwrap_or(true)) {
+            return 0;
+        }
         self.view.resolved().map_or(0, |view| view.capacity)
     }
 

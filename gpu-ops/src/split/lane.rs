@@ -84,7 +84,7 @@ impl<'a, 'host> Lane<'a, 'host> {
     /// What stands for one of the host's targets in a piece of `len` elements from `offset` on.
     fn target(&self, number: usize, offset: usize, len: usize) -> Result<Target> {
         let (target, route) = (&self.job.host.targets[number], self.routes.targets[number]);
-        let status = Status::default();
+        let status = Status::new(self.queue);
         Ok(match (target.role, &self.cells[number], self.sums) {
             (_, Some(cell), sums) => Target::result(cell, result_size(target, sums.is_some())),
             (Role::Column { element_size, .. }, ..) => {
