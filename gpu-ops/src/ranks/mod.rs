@@ -14,6 +14,7 @@ use mpi::Threading;
 use mpi::topology::SimpleCommunicator;
 use mpi::traits::Communicator;
 use std::fmt;
+use std::marker::PhantomData;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -25,6 +26,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 pub struct Ranks {
     communicator: SimpleCommunicator,
     device: Device,
+    /// Only the thread that made it may talk to MPI, but MPICH's handles are integers, and so `Send`.
+    thread: PhantomData<*const ()>,
 }
 
 impl Ranks {
@@ -61,7 +64,7 @@ impl Ranks {
 
     /// The ranks of a communicator, for a program that starts MPI itself. All must call it.
     pub fn new(communicator: &impl Communicator, device: &Device) -> Self {
-        Self { communicator: communicator.duplicate(), device: device.clone() }
+        Self { communicator: communicator.duplicate(), device: device.clone(), thread: PhantomData }
     }
 
     /// This process's number, from zero.
