@@ -258,9 +258,10 @@ impl Writer<'_> {
             self.spill(&text)
         };
         if effectful {
-            self.check(
-                (callee.dispatched || program.in_library(callee.name)).then_some(whole.span),
-            );
+            // `Index::index` has `#[track_caller]`.
+            let is_index = &*program.item(callee.name).label == "index";
+            let blames_caller = callee.dispatched || program.in_library(callee.name) || is_index;
+            self.check(blames_caller.then_some(whole.span));
         }
         result
     }
