@@ -3,7 +3,8 @@
 use super::row::Row;
 use crate::encoder::Encoder;
 use crate::{Element, Value, gpu};
-use gpu_ops_kernels::{Layout, Source, Type, stencil::MOST_RADIUS};
+use gpu_ops_kernels::stencil::{MOST_NEIGHBOURHOOD_BYTES, MOST_RADIUS};
+use gpu_ops_kernels::{Layout, Source, Type};
 
 pub use around::Neighbours;
 
@@ -144,6 +145,8 @@ unsafe impl<T: Element, const RANK: usize, const RADIUS: usize> Input
             RADIUS >= 1 && RADIUS <= MOST_RADIUS[RANK - 1],
             "a stencil's radius is at least 1, and at most 16, 8 or 4 in 1, 2 or 3 dimensions"
         );
+        let bytes = (2 * RADIUS + 1).pow(RANK as u32) * size_of::<T>();
+        assert!(bytes as u64 <= MOST_NEIGHBOURHOOD_BYTES, "a neighbourhood has at most 64 KiB");
         RADIUS
     };
 

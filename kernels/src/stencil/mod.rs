@@ -18,7 +18,7 @@ use tuning::Tile;
 /// The largest radius in one, two and three dimensions.
 pub const MOST_RADIUS: [usize; 3] = [16, 8, 4];
 /// An operator with offsets that vary has a copy of its neighbourhood in local memory.
-const MOST_NEIGHBOURHOOD_BYTES: u64 = 64 << 10;
+pub const MOST_NEIGHBOURHOOD_BYTES: u64 = 64 << 10;
 
 /// What a kernel knows of its stencil.
 #[derive(Clone, Debug)]
