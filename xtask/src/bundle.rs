@@ -46,7 +46,8 @@ pub fn bench(arguments: &[String]) -> Result {
 
 fn add_benchmarks(bundle: &Path, arch: Option<&str>) -> Result {
     // gpu-ops is built as by default, and its peer on the CPU as well as it can be.
-    for (bench, flags) in [("speed", &[][..]), ("rayon", &["-Ctarget-cpu=native"])] {
+    for bench in ["speed", "rayon", "sweep", "sweep-rayon"] {
+        let flags: &[&str] = if bench.ends_with("rayon") { &["-Ctarget-cpu=native"] } else { &[] };
         let mut build = cargo("rustc");
         build.envs(arch.map(|arch| ("GPU_OPS_ARCH", arch))).args(["--release", "--bench", bench]);
         for (name, file) in executables(&mut build, flags)? {
@@ -54,6 +55,7 @@ fn add_benchmarks(bundle: &Path, arch: Option<&str>) -> Result {
         }
     }
     fs::copy(root().join("benches/run-bench"), bundle.join("run-bench"))?;
+    fs::copy(root().join("benches/sweep.py"), bundle.join("sweep.py"))?;
 
     let (sources, built, peers) =
         (root().join("benches/peers"), target("peers"), bundle.join("peers"));
