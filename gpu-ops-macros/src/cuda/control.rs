@@ -96,6 +96,12 @@ impl Writer<'_> {
         match (pat.plain(), value) {
             (_, None) => self.declare_all(pat),
             (Some(local), Some(value)) => {
+                if !self.body.locals[local].mutable
+                    && let Some(table) = self.table(value)
+                {
+                    let (ty, name) = (self.text.ty(&value.ty), self.local(local));
+                    return self.line(format!("{ty} const& {name} = {};", table.text));
+                }
                 let value = self.value(value);
                 let declaration = self.declaration(local, &value.text);
                 self.line(declaration);

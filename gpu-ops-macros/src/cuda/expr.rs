@@ -114,6 +114,9 @@ impl Writer<'_> {
 
     /// A slice's place is spelt as the reference to it.
     pub fn place(&mut self, expr: &Expr, access: Access) -> Operand {
+        if let Some(table) = (access == Access::Borrow).then(|| self.table(expr)).flatten() {
+            return table;
+        }
         match &expr.kind {
             Kind::Local(local) => Operand {
                 text: self.local(*local),
@@ -143,6 +146,13 @@ impl Writer<'_> {
                 Operand { text: name, stable: false, atomic: true }
             }
         }
+    }
+
+    /// A long array of literals, as read-only data. Indexed at run time, it would otherwise be
+    /// built in local memory for each element.
+    pub fn table(&mut self, expr: &Expr) -> Option<Operand> {
+        let value = (expr.ty.is_closed() && self.is_large(&expr.ty)).then(|| literal(expr))??;
+        Some(Operand::fixed(self.text.define_static(&value, &expr.ty)))
     }
 
     /// The way from a struct, variant or tuple to one of its fields.
@@ -285,5 +295,17 @@ pub(super) fn deref(pointer: &Operand, referent: &Ty) -> Operand {
         Operand { stable: false, ..pointer.clone() }
     } else {
         Operand { text: format!("*{}", pointer.atom()), stable: false, atomic: false }
+    }
+}
+
+/// The value of a number, or of arrays of them, written out in full.
+fn literal(expr: &Expr) -> Option<Constant> {
+    match &expr.kind {
+        Kind::Constant(value) if expr.ty.prim().is_some() => Some(value.clone()),
+        Kind::Aggregate(_, parts) if expr.ty.is(Head::Array) => {
+            let parts = parts.iter().map(|part| literal(&part.1)).collect::<Option<_>>()?;
+            Some(Constant::Aggregate(0, parts))
+        }
+        _ => None,
     }
 }

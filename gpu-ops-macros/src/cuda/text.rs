@@ -213,22 +213,24 @@ impl<'a> Text<'a> {
         self.add(TYPES, format!("GPU_CONSTANT {ty} const {name} = {value};"));
     }
 
-    fn reference_to(&mut self, value: &Constant, referent: &Ty) -> String {
+    /// Defines a constant that has no name in Rust, and returns the one that it gets.
+    pub fn define_static(&mut self, value: &Constant, ty: &Ty) -> String {
         self.statics += 1;
         let name = format!("{}_constant{}", self.name, self.statics);
+        self.define_constant(&name, value, ty);
+        name
+    }
+
+    fn reference_to(&mut self, value: &Constant, referent: &Ty) -> String {
         if let (Ty::Con(Head::Slice, element), Constant::Aggregate(_, parts)) = (referent, value) {
-            self.define_constant(
-                &name,
-                value,
-                &Ty::array(element[0].clone(), Ty::Const(parts.len() as i128)),
-            );
+            let array = Ty::array(element[0].clone(), Ty::Const(parts.len() as i128));
+            let name = self.define_static(value, &array);
             return format!(
                 "{}{{{name}.at, {}}}",
                 self.ty(&referent.clone().reference(false)),
                 parts.len()
             );
         }
-        self.define_constant(&name, value, referent);
-        format!("(&{name})")
+        format!("(&{})", self.define_static(value, referent))
     }
 }

@@ -5,6 +5,7 @@ mod constants;
 mod foreign_numbers;
 mod iterators;
 mod known_faults;
+mod literal_tables;
 mod order;
 mod patterns;
 mod results;
