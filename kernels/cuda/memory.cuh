@@ -15,8 +15,15 @@ template <class T> constexpr bool IS_HUGE = sizeof(Run<T>) > MOST_STAGED_BYTES;
 // What one lane can move at once of its run.
 template <class T> using Access = Chunk<widest_access(sizeof(Run<T>))>;
 
+template <class T> constexpr bool FITS_ONE_ACCESS = sizeof(Run<T>) == sizeof(Access<T>);
+
 template <class T> GPU_FN bool is_one_access(const Warp& warp, const u8* buffer) {
-  return sizeof(Run<T>) == sizeof(Access<T>) && warp.full && u64(buffer) % sizeof(Run<T>) == 0;
+  return FITS_ONE_ACCESS<T> && warp.full && u64(buffer) % sizeof(Run<T>) == 0;
+}
+
+// The end of the source too, so that aligned buffers of such runs need no shared memory.
+template <class T> GPU_FN bool is_one_by_one(const Warp& warp) {
+  return IS_HUGE<T> || (FITS_ONE_ACCESS<T> && !warp.full);
 }
 
 // A load in progress. Those of a zip all start before any finishes.
@@ -34,12 +41,14 @@ template <class T, u32 PORT, u32 STAGING_OFFSET> struct Input {
     const auto await = [] {
       if constexpr (WAITS_AT_LOAD) await_earlier_kernel();
     };
-    if constexpr (IS_HUGE<T>) {
+    if (is_one_by_one<T>(warp)) {
       await();
+      if (!IS_HUGE<T>) run = {};
 #pragma unroll
       for (u32 i = 0; i < ITEMS; i++) {
         if (existing(warp).at[i]) run.at[i] = global<T>(address)[lane_id() * ITEMS + i];
       }
+    } else if constexpr (IS_HUGE<T>) {
     } else if (is_one_access<T>(warp, buffer)) {
       await();
       const Access<T> chunk = global<Access<T>>(address)[lane_id()];
@@ -55,7 +64,7 @@ template <class T, u32 PORT, u32 STAGING_OFFSET> struct Input {
 
   GPU_FN Run<T> finish() const {
     if constexpr (!IS_HUGE<T>) {
-      if (!is_one_access<T>(warp, buffer)) {
+      if (!is_one_by_one<T>(warp) && !is_one_access<T>(warp, buffer)) {
         if (extent.covers_edge()) staging.template at<u8>(extent.edge()) = edge;
         await_fetches();
         __syncwarp();
@@ -103,11 +112,12 @@ template <class T, u32 PORT> GPU_FN void store(const Warp& warp, const Items<T, 
   const Port& port = warp.block.launch.ports[PORT];
   u8* const buffer = port.address + warp.row * port.row_len * sizeof(T);
   u8* const address = buffer + warp.first * sizeof(T);
-  if constexpr (IS_HUGE<T>) {
+  if (is_one_by_one<T>(warp)) {
 #pragma unroll
     for (u32 i = 0; i < ITEMS; i++) {
       if (existing(warp).at[i]) global<T>(address)[lane_id() * ITEMS + i] = x.at[i];
     }
+  } else if constexpr (IS_HUGE<T>) {
   } else if (is_one_access<T>(warp, buffer)) {
     Access<T> chunk;
     memcpy(&chunk, x.at, sizeof(chunk));

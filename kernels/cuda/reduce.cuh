@@ -31,7 +31,11 @@ template <u32 PORT, class T, class Op> struct Reduction {
 
   // The whole warp takes part.
   template <Order ORDER> static GPU_FN void add(const Warp& warp, const Items<T, ORDER>& x) {
-    const auto total = warp_reduce<Op>(warp.block, of_lane(warp, x), warp.first, ITEMS);
+    auto total = of_lane(warp, x);
+    if (warp.full && ORDER == Order::Source && __all_sync(ALL_LANES, total.count))
+      total.value = warp_reduce_full<Op>(warp.block, total.value, warp.first, ITEMS);
+    else
+      total = warp_reduce<Op>(warp.block, total, warp.first, ITEMS);
     if (lane_id() == 0) slots()[warp.slot] = total;
   }
 

@@ -71,6 +71,21 @@ GPU_FN Total<T, Count> warp_reduce(const Block& block, Total<T, Count> total, u6
   return total;
 }
 
+// The same where every lane has a value, in a third of the instructions.
+template <class Op, class T>
+GPU_FN T warp_reduce_full(const Block& block, T value, u64 first, u64 span) {
+#pragma unroll
+  for (u32 step = 1; step < 32; step *= 2) {
+    const u64 index = block.index_up_to(first + (lane_id() + 2 * step) * span - 1);
+    const T right = shuffle(value, lane_id() ^ step);
+    // No operator sees what the other lanes hold. Left undefined, it lets the compiler skip the test.
+    T node;
+    if (lane_id() % (2 * step) == 0) node = combine<Op>(block, index, value, true, right, true);
+    value = node;
+  }
+  return value;
+}
+
 // Gives each of the first `LANES` the total of the lanes up to and including it. The whole warp
 // takes part.
 template <class Op, u32 LANES = 32, class T>

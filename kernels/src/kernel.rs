@@ -76,6 +76,8 @@ pub struct Kernel {
     /// Where each input waits in a warp's shared memory. Outputs reuse that memory in turn.
     pub(crate) input_offsets: Vec<usize>,
     pub(crate) staging_per_warp: usize,
+    /// Whether buffers that are aligned to 16 bytes need no staging.
+    pub(crate) stages_only_unaligned: bool,
     /// At least the static shared memory of the scans and reductions.
     pub(crate) static_shared: usize,
     /// Whether elements wait for the totals of earlier tiles.
@@ -106,6 +108,7 @@ impl Kernel {
             ports: Vec::new(),
             input_offsets: Vec::new(),
             staging_per_warp: 0,
+            stages_only_unaligned: false,
             static_shared: 0,
             looks_back: false,
             stencil: None,
@@ -127,6 +130,11 @@ impl Kernel {
         for sink in &plan.sinks {
             accumulators += kernel.add_sink(&plan, sink, Port::Result);
         }
+        let stored = plan.sinks.iter().flat_map(|sink| sink.terminal.stored());
+        let mut runs = plan.inputs.iter().chain(stored).map(|it| layout_of(it).size * shape.items);
+        kernel.stages_only_unaligned = !kernel.looks_back
+            && plan.loops().next().is_none()
+            && runs.all(|run| matches!(run, 1 | 2 | 4 | 8 | 16));
         let ports = kernel.ports.len() as u64;
         Error::unless_within("buffers, results and scans", ports, MOST_PORTS as u64)?;
 

@@ -245,11 +245,14 @@ impl Kernel {
             }
         }
 
+        // Shared memory is taken from the L1 cache, which operators' tables can use.
+        let is_aligned = |port: &PortArguments| port.output.address.is_multiple_of(16);
+        let is_direct = self.stages_only_unaligned && ports.iter().all(is_aligned);
         let [main, finish] = &mut launch.grids;
         *main = Grid {
             blocks: tiles as u32,
             threads: self.shape.threads as u32,
-            shared: staging as u32,
+            shared: if is_direct { 0 } else { staging as u32 },
         };
         if self.is_persistent() {
             let resident = self.place_bins(gpu, len, ports, &mut main.shared);

@@ -124,16 +124,20 @@ impl Shape {
         };
 
         // Several sinks keep every item in a register until the last of them has run.
-        let is_shared = plan.sinks.len() > 1 && !looks_back;
+        // Bytes are an exception if they only meet reductions, whose cost is mostly for each warp.
+        let reduces_bytes = widest == 1
+            && plan.sinks.iter().all(|sink| matches!(sink.terminal, Terminal::Reduce { .. }));
+        let is_shared = plan.sinks.len() > 1 && !looks_back && !reduces_bytes;
         let mut items = tuned.items(widest).min(if is_shared { 16 } else { usize::MAX });
         // Runs of whole 4-byte words are staged faster: for elements of 17 bytes, 719 against 791.
         while items * widest <= 48 && items < 4 && buffers.iter().any(|x| x.size * items % 4 != 0) {
             items *= 2;
         }
         let shape = Self::fitting(tuned, items, widest);
-        // Several rounds leave fewer totals to store and combine, which one small total does not need.
+        // Several rounds leave fewer totals to store and combine, which one small total of much input
+        // does not need.
         let is_light = |sink: &Sink| matches!(&sink.terminal, Terminal::Reduce { value, .. } if layout_of(value).size <= 8);
-        let is_light = !read.is_empty() && matches!(&*plan.sinks, [only] if is_light(only));
+        let is_light = items * bytes(read) > 32 && matches!(&*plan.sinks, [only] if is_light(only));
         let rounds = if reduces && !looks_back && !is_light { 1024 / shape.threads } else { 1 };
         Self { rounds, ..shape }
     }

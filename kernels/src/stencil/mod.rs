@@ -96,6 +96,7 @@ impl Stencil {
         plan.parameters = Layout::record(&[plan.parameters, pass, self.constants()]);
         let (threads, resident) = (32 * self.tile.warps, self.tile.resident);
         Ok(Kernel {
+            stages_only_unaligned: false,
             shape: Shape { threads, items: 1, rounds: 1, resident, prefetch: 0 },
             ports: plan.inputs.iter().map(|_| Port::Input).chain([Port::Output]).collect(),
             plan,
