@@ -155,7 +155,11 @@ mod grid {
             for (axis, (index, len)) in index.into_iter().zip(self.shape).enumerate() {
                 assert!(
                     index < len,
-                    "index out of bounds: axis {axis} has the len {len} but the index is {index}"
+                    "index out of bounds: axis {} has the len {} but the index is {}",
+                    // Copies, or the originals would be kept in memory for the message.
+                    { axis },
+                    { len },
+                    { index }
                 );
             }
             self.element(self.position(index))

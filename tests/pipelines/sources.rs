@@ -43,6 +43,21 @@ fn grids_vary_their_last_coordinate_fastest(device: &Device) -> Outcome {
 
     let digits = pipeline![Grid { shape: [2, 1, 3] }, |[z, y, x]: [u64; 3]| 100 * z + 10 * y + x];
     assert_eq!(digits.run(device)?.to_vec()?, [0, 1, 2, 100, 101, 102]);
+    // Its division goes through floats, which must be exact on both sides of every row's end.
+    for side in [1, 3, 49, 1001, (1 << 20) - 1, (1 << 32) + 1, (1 << 40) - 1] {
+        let rows = (1 << 40) / side;
+        let grid = Grid { shape: [rows as usize, side as usize] };
+        for index in
+            [1, rows / 3 + 1, rows].map(|row| row * side).into_iter().flat_map(|i| [i - 1, i])
+        {
+            let cell = gpu_ops::Operator::call(
+                &grid,
+                (),
+                &mut gpu_ops::Context { index, ..Default::default() },
+            );
+            assert_eq!(cell, [index / side, index % side]);
+        }
+    }
     assert!(pipeline![Grid { shape: [5, 0] }].run(device)?.is_empty());
     Ok(())
 }

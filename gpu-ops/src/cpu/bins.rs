@@ -1,5 +1,6 @@
 //! Histograms and scatter-add on the CPU.
 
+use super::relay::wait_for;
 use super::{Block, Items, Tile, Tiling};
 use crate::data::host;
 use crate::pipeline::{Role, Shape, Targets, claim_target};
@@ -7,7 +8,14 @@ use crate::stages::Weight;
 use crate::{Fault, Result, lock, try_with_capacity};
 use gpu_ops_kernels::ExactSum;
 use rayon::prelude::*;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, TryLockError};
+use std::time::Instant;
+
+/// Memory that two threads write must be this far apart, or they take turns at its cache lines.
+const APART: usize = 128;
+/// The bins that are finished at a time, and the least work that is worth sharing among threads.
+const CHUNK: usize = 1 << 12;
+const WORTH_THREADS: usize = 1 << 18;
 
 /// What one bin has received.
 pub trait Accumulator: Default + Clone + Send + Sync {
@@ -91,11 +99,15 @@ impl<W: Weight> Accumulator for ExactSum<W> {
     }
 }
 
+/// One copy of the bins, which the first thread to use it fills with zeros.
+#[repr(align(128))]
+struct Share<A>(Mutex<Vec<A>>);
+
 /// Copies of the bins: one for each thread, unless merging them would cost more than sharing.
 pub struct Bins<A> {
     name: &'static str,
     len: usize,
-    copies: Vec<Mutex<Vec<A>>>,
+    copies: Vec<Share<A>>,
     grid: usize,
     unfinished: bool,
     of_pieces: Option<Arc<Vec<u8>>>,
@@ -117,10 +129,11 @@ impl<A: Accumulator> Bins<A> {
         targets: &mut Targets,
     ) -> Result<Self> {
         let count = (tiling.len / len.max(1) / 4).clamp(1, rayon::current_num_threads());
-        let copy = |_| {
-            let mut bins = try_with_capacity(len)?;
-            bins.resize(len, A::default());
-            Ok(Mutex::new(bins))
+        let copy = |number| {
+            let mut bins = try_with_capacity(len + APART / size_of::<A>())?;
+            // Clearing the first would make the first tile seem slow.
+            bins.resize(if number == 0 { len } else { 0 }, A::default());
+            Ok(Share(Mutex::new(bins)))
         };
         let target = claim_target(targets);
         Ok(Self {
@@ -145,18 +158,24 @@ impl<A: Accumulator> Bins<A> {
     {
         // The operators run first: vectorised, and outside the lock.
         let block = Block::<T, S>::collect(tile, input);
-        let bins = &mut lock(&self.copies[tile.worker % self.copies.len()])[..];
-        for i in 0..tile.len() {
-            let Some(value) = block.at(i) else { continue };
-            for (bin, weight) in pairs(value) {
-                let Some(sum) = bins.get_mut(bin) else {
-                    let len = self.len;
-                    let message =
-                        format!("index out of bounds: the len is {len} but the index is {bin}");
-                    return tile.fail(self.fault(message, tile.start + i));
-                };
-                sum.add(weight);
-            }
+        let mut tried = tile.worker..;
+        let mut bins =
+            wait_for(|| match self.copies[tried.next()? % self.copies.len()].0.try_lock() {
+                Ok(bins) => Some(bins),
+                Err(TryLockError::Poisoned(poisoned)) => Some(poisoned.into_inner()),
+                Err(TryLockError::WouldBlock) => None,
+            });
+        bins.resize(self.len, A::default());
+        let began = (self.copies.len() == 1).then(Instant::now);
+        let stray = match block.written() {
+            (_, sparse) if S::SPARSE => deposit(&mut bins, sparse.iter().copied(), pairs),
+            (dense, _) => deposit(&mut bins, dense.iter().copied().map(Some), pairs),
+        };
+        tile.alone.update(|alone| alone + began.map(|began| began.elapsed()).unwrap_or_default());
+        if let Err((position, bin)) = stray {
+            let len = self.len;
+            let message = format!("index out of bounds: the len is {len} but the index is {bin}");
+            tile.fail(self.fault(message, tile.start + position));
         }
     }
 
@@ -167,8 +186,8 @@ impl<A: Accumulator> Bins<A> {
     /// The target must be a grid of `len` weights, or for a piece as many sums, that nothing else
     /// is using.
     pub unsafe fn finish(&self, whole: &Tile) {
-        let copies: Vec<_> =
-            self.copies.iter().map(|copy| std::mem::take(&mut *lock(copy))).collect();
+        let copies = self.copies.iter().map(|copy| std::mem::take(&mut *lock(&copy.0)));
+        let copies: Vec<_> = copies.filter(|copy| !copy.is_empty()).collect();
         let sum = |bin: usize| {
             let Some((first, others)) = copies.split_first() else {
                 return self.of_pieces.as_ref().map_or_else(A::default, |sums| A::read(sums, bin));
@@ -186,11 +205,24 @@ impl<A: Accumulator> Bins<A> {
         // SAFETY: the caller vouches for the grid.
         let grid =
             unsafe { std::slice::from_raw_parts_mut(host::<A::Weight>(self.grid), self.len) };
-        let overflows =
-            grid.par_iter_mut().enumerate().with_min_len(1 << 14).filter_map(|(bin, cell)| {
-                sum(bin).onto(*cell).map(|new| *cell = new).is_none().then_some(bin)
-            });
-        if let Some(bin) = overflows.min() {
+        // It gives the first bin that overflows.
+        let add = |(chunk, cells): (usize, &mut [A::Weight])| {
+            let first = chunk * CHUNK;
+            let overflows =
+                |cell: &mut _, sum: &A| sum.onto(*cell).map(|new| *cell = new).is_none();
+            let mut cells = cells.iter_mut();
+            let position = match &copies[..] {
+                [only] => cells.zip(&only[first..]).position(|(cell, sum)| overflows(cell, sum)),
+                _ => (first..).zip(&mut cells).position(|(bin, cell)| overflows(cell, &sum(bin))),
+            };
+            position.map(|position| first + position)
+        };
+        let overflow = if self.len * size_of::<A>() / 8 * copies.len().max(1) < WORTH_THREADS {
+            grid.chunks_mut(CHUNK).enumerate().find_map(add)
+        } else {
+            grid.par_chunks_mut(CHUNK).enumerate().filter_map(add).min()
+        };
+        if let Some(bin) = overflow {
             whole.fail(self.fault("attempt to add with overflow".to_owned(), bin));
         }
     }
@@ -205,4 +237,21 @@ impl<A: Accumulator> Bins<A> {
             index: index as u64,
         }
     }
+}
+
+/// Stops at the first bin that is out of bounds, and gives its element's position and that bin.
+// As an argument of a call, `bins` is known to be apart from everything else.
+#[inline(never)]
+fn deposit<A: Accumulator, T, Pairs: Iterator<Item = (usize, A::Weight)>>(
+    bins: &mut [A],
+    values: impl Iterator<Item = Option<T>>,
+    pairs: impl Fn(T) -> Pairs,
+) -> Result<(), (usize, usize)> {
+    for (position, value) in values.enumerate() {
+        let Some(value) = value else { continue };
+        for (bin, weight) in pairs(value) {
+            bins.get_mut(bin).ok_or((position, bin))?.add(weight);
+        }
+    }
+    Ok(())
 }

@@ -1,7 +1,7 @@
 //! A tile's values, once computed.
 
-use super::room::Room;
-use super::{Items, Tile, context, isa};
+use super::reduce::{reduce_dense, reduce_sparse};
+use super::{Items, Room, Tile};
 use crate::Operator;
 use crate::pipeline::Shape;
 use std::marker::PhantomData;
@@ -32,7 +32,7 @@ impl<T: Copy, S: Shape> Block<T, S> {
 
     /// The values, where there can be no gaps, and the values with gaps, where there can.
     #[inline(always)]
-    fn written(&self) -> (&[T], &[Option<T>]) {
+    pub(super) fn written(&self) -> (&[T], &[Option<T>]) {
         let (dense, sparse) = if S::SPARSE { (0, self.len) } else { (self.len, 0) };
         // SAFETY: `fill` shortened the tile to the values that it wrote.
         unsafe {
@@ -64,20 +64,15 @@ impl<T: Copy, S: Shape> Block<T, S> {
         unsafe { self.dense[..count].assume_init_ref() }
     }
 
-    /// Combines the values in the order of [`tree`].
+    /// Combines the values in the order of the reduction tree.
     #[inline(always)]
-    pub fn reduce(&self, tile: &Tile, op: &impl Operator<(T, T), Output = T>) -> Option<T> {
+    pub(super) fn reduce(&self, tile: &Tile, op: &impl Operator<(T, T), Output = T>) -> Option<T> {
         let (dense, sparse) = self.written();
         if S::SPARSE {
-            return reduce_sparse(tile, sparse, 1, op);
+            reduce_sparse(tile, sparse, 1, op)
+        } else {
+            reduce_dense(tile, dense, 1, op)
         }
-        tree(
-            tile,
-            dense,
-            1,
-            #[inline(always)]
-            |a, b, index| op.call((a, b), &mut context(index)),
-        )
     }
 }
 
@@ -108,72 +103,4 @@ impl<T: Copy, S: Shape> Items<T> for &Block<T, S> {
 #[inline(always)]
 pub fn present<T>(item: Option<T>) -> T {
     item.expect("only a filter drops elements")
-}
-
-/// Combines two values, of which an absent one passes the other through.
-#[inline(always)]
-pub fn combine<T>(
-    op: &impl Operator<(T, T), Output = T>,
-    left: Option<T>,
-    right: Option<T>,
-    index: usize,
-) -> Option<T> {
-    match (left, right) {
-        (Some(a), Some(b)) => Some(op.call((a, b), &mut context(index))),
-        (only, None) | (None, only) => only,
-    }
-}
-
-/// Combines `nodes`, each of which stands for `span` elements, in the order of [`tree`].
-#[inline(always)]
-pub fn reduce_sparse<T: Copy>(
-    tile: &Tile,
-    nodes: &[Option<T>],
-    span: usize,
-    op: &impl Operator<(T, T), Output = T>,
-) -> Option<T> {
-    tree(
-        tile,
-        nodes,
-        span,
-        #[inline(always)]
-        |a, b, index| combine(op, a, b, index),
-    )?
-}
-
-/// The reduction tree that both back ends share: neighbours pair up, level by level, and an odd
-/// node at the end moves up unchanged. `join` also gets the last position below its node.
-#[inline(always)]
-fn tree<N: Copy>(
-    tile: &Tile,
-    leaves: &[N],
-    mut span: usize,
-    join: impl Fn(N, N, usize) -> N,
-) -> Option<N> {
-    let (start, len) = (tile.start, tile.len());
-    // Each level is half the last, rounded up.
-    let mut room = Room::<N>::new(leaves.len() + usize::BITS as usize);
-    tile.attempt(|| {
-        let (mut level, mut room) = (leaves, &mut *room);
-        while level.len() > 1 {
-            let (above, rest) = room.split_at_mut(level.len().div_ceil(2));
-            let ((pairs, odd), join) = (level.as_chunks::<2>(), &join);
-            isa::widest(
-                above,
-                #[inline(always)]
-                move |above| {
-                    for (j, (node, &[a, b])) in above.iter_mut().zip(pairs).enumerate() {
-                        node.write(join(a, b, start + len.min((2 * j + 2) * span) - 1));
-                    }
-                },
-            );
-            if let [last] = *odd {
-                above[pairs.len()].write(last);
-            }
-            // SAFETY: there is a node for each pair and for the odd one, all just written.
-            level = unsafe { above.assume_init_ref() };
-            (room, span) = (rest, 2 * span);
-        }
-        level.first().copied()
-    })?
 }

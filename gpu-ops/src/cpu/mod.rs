@@ -6,31 +6,32 @@ mod isa;
 mod items;
 mod lanes;
 mod pieces;
+mod reduce;
+mod relay;
 mod room;
 mod tile;
 mod tiling;
 mod unwind;
 
 pub use bins::{Bins, Plain};
-pub use block::{Block, combine, present, reduce_sparse};
+pub use block::{Block, present};
 pub use isa::widest;
 pub use items::{Items, Step, Stepped};
 pub use lanes::{Evolved, Lanes};
 pub use pieces::{is_divisible, merge_totals, needs_gpu};
+pub use reduce::{combine, reduce, reduce_sparse};
+pub use relay::Relay;
 pub use room::Room;
 pub use tile::{Tile, context};
-pub use tiling::{Relay, Tiling};
+pub use tiling::Tiling;
 pub use unwind::{blame, catch};
 
-use crate::data::host;
 use crate::pipeline::{Addresses, Load, Run};
 use crate::{Fault, Result, Sink};
 use items::Loaded;
 use rayon::prelude::*;
-use smallvec::SmallVec;
 use std::mem::MaybeUninit;
 use std::sync::Arc;
-use tiling::TILE_BYTES;
 
 /// Runs a pipeline to its end, and marks its outputs with the fault that spoilt them, if any.
 pub fn execute<P: Sink<In>, In: Load>(pipeline: &P, run: &Run) -> Result<()> {
@@ -67,17 +68,7 @@ fn each_tile(
         for (column, input) in columns.iter_mut().zip(inputs) {
             *column = input.address + tile.offset * input.element_size;
         }
-        // The loops vectorise on the promise that input and output are apart.
-        let mut aside = SmallVec::<[MaybeUninit<u8>; TILE_BYTES + 256]>::new();
-        if in_place {
-            let (size, align) =
-                (tile.len() * inputs[0].element_size, inputs[0].memory.align().max(64));
-            aside.reserve(size + align);
-            let copy = aside.as_mut_ptr().expose_provenance().next_multiple_of(align);
-            // SAFETY: the source is this tile's part of the input, and `aside` has room for it.
-            unsafe { host::<u8>(copy).copy_from_nonoverlapping(host(columns[0]), size) };
-            columns[0] = copy;
-        }
+        tile.in_place.set(in_place);
         entry(tile, columns);
     })
 }

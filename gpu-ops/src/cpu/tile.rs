@@ -4,6 +4,7 @@ use super::{Items, isa, unwind};
 use crate::{Context, Fault};
 use std::cell::{Cell, RefCell};
 use std::mem::MaybeUninit;
+use std::time::Duration;
 
 /// The work of one thread at one time.
 ///
@@ -20,6 +21,10 @@ pub struct Tile {
     pub(crate) offset: usize,
     /// The step that an observer is looking at, or zero.
     pub(crate) step: Cell<u64>,
+    /// Whether its part of the first input is also its destination.
+    pub(crate) in_place: Cell<bool>,
+    /// How long it has spent on work that only one thread can do at a time.
+    pub(super) alone: Cell<Duration>,
     len: Cell<usize>,
     fault: RefCell<Option<Fault>>,
 }
@@ -33,7 +38,8 @@ impl Tile {
         len: usize,
     ) -> Self {
         let (start, len) = (first + offset, Cell::new(len));
-        Self { number, worker, start, offset, step: Cell::new(0), len, fault: RefCell::new(None) }
+        let (step, in_place, alone, fault) = Default::default();
+        Self { number, worker, start, offset, step, in_place, alone, len, fault }
     }
 
     pub(crate) fn into_fault(self) -> Option<Fault> {
@@ -45,6 +51,11 @@ impl Tile {
         self.len.get()
     }
 
+    /// The length of the tiles before it, of which there must be one.
+    pub(super) fn stride(&self) -> usize {
+        self.offset / self.number
+    }
+
     /// Writes what `keep` makes of each item, and shortens the tile to as many as were written.
     #[inline(always)]
     pub(crate) fn fill<T, Kept>(
@@ -53,25 +64,46 @@ impl Tile {
         items: impl Items<T>,
         keep: impl Fn(Option<T>) -> Kept,
     ) {
-        let out = &mut out[..self.len()];
-        let len = &self.len;
-        let outcome = unwind::catch(|| {
-            isa::widest(
-                out,
-                #[inline(always)]
-                move |out| {
-                    let mut progress = Progress { done: 0, len };
-                    while progress.done < out.len() {
-                        // SAFETY: `out` is as long as the tile.
-                        out[progress.done].write(keep(unsafe { items.get(progress.done) }));
-                        progress.done += 1;
-                    }
-                },
-            );
-        });
-        if let Err(fault) = outcome {
-            self.fail(Fault { index: (self.start + self.len()) as u64, ..*fault });
+        self.sweep(
+            &mut out[..self.len()],
+            #[inline(always)]
+            move |out| {
+                for (position, place) in out.iter_mut().enumerate() {
+                    let guard = Shorten(&self.len, position);
+                    // SAFETY: `out` is as long as the tile.
+                    place.write(keep(unsafe { items.get(position) }));
+                    std::mem::forget(guard);
+                }
+            },
+        );
+    }
+
+    /// Runs a loop with the widest vectors, and says whether it ended without a fault. `body` must
+    /// be `#[inline(always)]`, and take its items through [`get`](Self::get).
+    #[inline(always)]
+    pub(super) fn sweep<O: ?Sized>(&self, out: &mut O, body: impl FnOnce(&mut O)) -> bool {
+        let len = self.len();
+        let outcome = unwind::catch(|| isa::widest(out, body));
+        let Err(mut fault) = outcome else { return true };
+        if self.len() < len {
+            fault.index = (self.start + self.len()) as u64;
         }
+        self.fail(*fault);
+        false
+    }
+
+    /// One of `items`. If it panics, the tile ends before it.
+    ///
+    /// # Safety
+    ///
+    /// The position must be below the tile's length.
+    #[inline(always)]
+    pub(super) unsafe fn get<T>(&self, items: &impl Items<T>, position: usize) -> Option<T> {
+        let guard = Shorten(&self.len, position);
+        // SAFETY: the caller's promise is passed on.
+        let item = unsafe { items.get(position) };
+        std::mem::forget(guard);
+        item
     }
 
     /// Runs operators outside the loop over elements. It gives `None` if they panic.
@@ -106,15 +138,12 @@ pub fn context(index: usize) -> Context {
     Context { index: index as u64, ..Context::default() }
 }
 
-/// A loop counter that is stored however the loop ends.
-struct Progress<'a> {
-    done: usize,
-    len: &'a Cell<usize>,
-}
+/// Dropped only by unwinding, so it leaves no code on the path that succeeds.
+struct Shorten<'a>(&'a Cell<usize>, usize);
 
-impl Drop for Progress<'_> {
+impl Drop for Shorten<'_> {
     #[inline(always)]
     fn drop(&mut self) {
-        self.len.set(self.done);
+        self.0.set(self.1);
     }
 }

@@ -1,18 +1,18 @@
 //! Cuts a run into tiles, and shares them among threads.
 
-use super::Tile;
 use super::lanes::LANES;
 use super::tile::keep_lowest;
+use super::{Relay, Tile};
 use crate::pipeline::{Part, Role, Target};
 use crate::{Fault, Result, lock, try_with_capacity};
 use rayon::prelude::*;
+use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
-use std::sync::{Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 /// A tile's input takes at most this much, so that it and its temporaries stay in the L1 cache.
-pub const TILE_BYTES: usize = 16 << 10;
+const TILE_BYTES: usize = 16 << 10;
 const LONGEST_TILE: usize = 4096;
 /// Short inputs get short tiles, so that slow operators still spread over the threads.
 const SHORTEST_TILE: usize = 256;
@@ -97,16 +97,16 @@ impl Tiling {
     }
 
     /// A place for one value from each tile.
-    pub(crate) fn slots<T>(&self) -> Result<Box<[OnceLock<T>]>> {
+    pub(crate) fn slots<T: Default>(&self) -> Result<Box<[T]>> {
         let mut slots = try_with_capacity(self.tiles)?;
-        slots.resize_with(self.tiles, OnceLock::new);
+        slots.resize_with(self.tiles, T::default);
         Ok(slots.into())
     }
 
     /// A running total that starts as `first`.
     pub(crate) fn relay<T>(&self, first: T) -> Result<Relay<T>> {
         self.relayed.store(true, Relaxed);
-        Ok(Relay { first, after: self.slots()? })
+        Ok(Relay { first, links: self.slots()? })
     }
 
     /// Notes that the run cannot be cut into pieces that run apart.
@@ -123,66 +123,43 @@ impl Tiling {
             let len = self.tile_len.min(self.len - offset);
             let tile = Tile::new(number, worker, self.part.first(), offset, len);
             work(&tile);
+            let alone = tile.alone.get();
             if let Some(fault) = tile.into_fault() {
                 // Tiles are claimed in order, so every earlier one has a thread already.
                 next.fetch_max(self.tiles, Relaxed);
                 keep_lowest(&mut lock(&lowest), fault);
             }
+            alone
         };
+        // Gives `None` once no tiles are left, or else the time that these spent alone.
         let claim = |worker: usize, batch: usize| {
             let first = next.fetch_add(batch, Relaxed);
-            (first..self.tiles.min(first + batch)).for_each(|number| run(number, worker));
-            first + batch < self.tiles
+            let tiles = first..self.tiles.min(first + batch);
+            let alone: Duration = tiles.map(|number| run(number, worker)).sum();
+            (first + batch < self.tiles).then_some(alone)
+        };
+        // The first tile is cold, so it takes several to tell a cheap operator's pace.
+        let proves_slow = || {
+            let (began, mut done, mut alone) = (Instant::now(), 0, Duration::ZERO);
+            while let Some(more) = claim(0, done + 1) {
+                (done, alone) = (2 * done + 1, alone + more);
+                let shareable = began.elapsed().saturating_sub(2 * alone);
+                if shareable > WORTH_THREADS / 16 {
+                    return shareable / done as u32 * (self.tiles - done) as u32 > WORTH_THREADS;
+                }
+            }
+            false
         };
 
-        let is_long = self.len >= SURELY_WORTH_THREADS || self.loops && self.tiles > 1;
-        let worth_threads = is_long || {
-            let began = Instant::now();
-            claim(0, 1) && began.elapsed() * (self.tiles - 1) as u32 > WORTH_THREADS
-        };
-        if worth_threads {
+        if self.tiles > 1 && (self.len >= SURELY_WORTH_THREADS || self.loops || proves_slow()) {
             let workers = rayon::current_num_threads();
             let longest = if self.is_relayed() { 1 } else { LONGEST_BATCH };
             let batch = (self.tiles / workers / 16).clamp(1, longest);
-            (0..workers).into_par_iter().with_max_len(1).for_each(|id| while claim(id, batch) {});
+            let work = |id| while claim(id, batch).is_some() {};
+            (0..workers).into_par_iter().with_max_len(1).for_each(work);
         } else {
             claim(0, self.tiles);
         }
         lock(&lowest).take()
-    }
-}
-
-/// Hands a running total from each tile to the next, so that scans and filters need one pass.
-///
-/// It cannot deadlock: tiles are claimed in order, by threads that are running, and every claimed
-/// tile passes a total on, even one that has faulted.
-pub struct Relay<T> {
-    first: T,
-    after: Box<[OnceLock<T>]>,
-}
-
-impl<T: Copy> Relay<T> {
-    /// Waits for the total before `tile`, passes on what `add` makes of it, and returns the former.
-    pub(crate) fn pass(&self, tile: &Tile, add: impl FnOnce(T) -> T) -> T {
-        let before = self.before(tile.number);
-        _ = self.after[tile.number].set(add(before));
-        before
-    }
-
-    /// The total after the last tile, once all have run.
-    pub(crate) fn total(&self) -> T {
-        self.before(self.after.len())
-    }
-
-    fn before(&self, number: usize) -> T {
-        let Some(previous) = number.checked_sub(1) else { return self.first };
-        // The wait is usually shorter than a sleep would be.
-        for _ in 0..1000 {
-            match self.after[previous].get() {
-                Some(&total) => return total,
-                None => std::hint::spin_loop(),
-            }
-        }
-        *self.after[previous].wait()
     }
 }

@@ -10,6 +10,8 @@ use crate::pipeline::{Role, Run};
 
 /// A shorter copy does not pay for its calls to the driver and its thread.
 const LEAST_PIECE_BYTES: usize = 1 << 20;
+/// Nor do a few pieces. A filter over 1.7 MB takes 0.41 in two, and CUB 0.27 in one.
+const LEAST_STREAMED_BYTES: usize = 3 * LEAST_PIECE_BYTES;
 /// Where nothing is copied: enough to fill a GPU, and enough to be worth the CPU's threads.
 const SHORTEST_ON_GPU: usize = 1 << 18;
 const SHORTEST_ON_CPU: usize = 1 << 12;
@@ -26,7 +28,7 @@ pub fn longest_piece(run: &Run, split: &Split) -> usize {
     let on_gpu = split.devices.iter().any(Device::is_gpu);
     let copies = on_gpu && width > 0;
     // Unfinished sums have to be downloaded, which can cost more than streaming saves.
-    let streams = copies && Sums::size(run) < len * width;
+    let streams = copies && Sums::size(run).max(LEAST_STREAMED_BYTES) < len * width;
     let is_wanted =
         split.devices.len() > 1 || split.progress.is_some() || split.piece_len.is_some();
     if !streams && !is_wanted {

@@ -1,7 +1,7 @@
 //! First stages that need no buffer. Each is an operator that reads only the element's index.
 
 use crate::pipeline::Generator;
-use crate::{Float, gpu_operator};
+use crate::{Float, gpu, gpu_operator};
 
 /// The numbers `0..len`, as `u64`.
 #[gpu_operator]
@@ -72,11 +72,24 @@ impl<const RANK: usize> Grid<RANK> {
         for axis in (0..RANK).rev() {
             // An empty grid is never run, and saying so spares the kernel a check.
             let side = (self.shape[axis] as u64).max(1);
-            cell[axis] = if axis == 0 { rest } else { rest % side };
-            rest /= side;
+            let above = quotient(rest, side);
+            cell[axis] = if axis == 0 { rest } else { rest.wrapping_sub(above.wrapping_mul(side)) };
+            rest = above;
         }
         cell
     }
+}
+
+/// `index / side`, for an index below 2^50. Neither back end has a fast integer division, and this
+/// one's reciprocal is shared between elements.
+#[gpu]
+fn quotient(index: u64, side: u64) -> u64 {
+    // Floats around this are whole numbers, one to each bit pattern.
+    let whole = 6_755_399_441_055_744.0_f64;
+    let exact = f64::from_bits(whole.to_bits() | index) - whole;
+    // The halves keep the product `0.5 / side` from a tie, which is more than its error.
+    let rounded = (exact + 0.5) * (1.0 / side as f64) - 0.5 + whole;
+    rounded.to_bits().wrapping_sub(whole.to_bits())
 }
 
 impl<const RANK: usize> Generator for Grid<RANK> {

@@ -58,6 +58,7 @@ pub use pick::Pick;
 pub use reduce::{Reduce, ReduceThen};
 pub use scan::{ExclusiveScan, Scan};
 pub use store::Store;
+pub(crate) use summary::is_exact;
 pub use summary::{AllTrue, AnyTrue, ArgMax, ArgMin, Count, Max, Min, Plus, Total, TotalF64};
 pub use then::Then;
 pub use with::With;

@@ -1,6 +1,6 @@
 //! Combining all the elements into one.
 
-use crate::cpu::{Block, Items, Tile, Tiling, context, merge_totals, needs_gpu, reduce_sparse};
+use crate::cpu::{Items, Tile, Tiling, context, merge_totals, needs_gpu, reduce, reduce_sparse};
 use crate::data::{Readable, write_result};
 use crate::gpu;
 use crate::pipeline::{
@@ -56,7 +56,7 @@ impl<T: Item> Totals<T> {
 
     #[inline(always)]
     fn add<S: Shape>(&self, op: &impl Combines<T>, tile: &Tile, input: impl Items<T>) {
-        _ = self.of_tiles[tile.number].set(Block::<T, S>::collect(tile, input).reduce(tile, op));
+        _ = self.of_tiles[tile.number].set(reduce::<T, S, _>(tile, input, op));
     }
 
     /// # Safety

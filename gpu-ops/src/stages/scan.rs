@@ -1,9 +1,9 @@
 //! Running totals.
 
 use super::reduce::Combines;
-use crate::cpu::{Block, Items, Relay, Step, Stepped, Tile, Tiling, combine};
+use crate::cpu::{Block, Items, Relay, Tile, Tiling, combine, reduce};
 use crate::pipeline::{Description, Item, Shape, Transform};
-use crate::{Context, Result, gpu};
+use crate::{Result, gpu};
 use std::cell::Cell;
 
 /// Replaces each element with the combination of all up to and including it.
@@ -42,29 +42,36 @@ fn scan<T: Item, S: Shape, const INCLUSIVE: bool>(
     tile: &Tile,
     input: impl Items<T>,
 ) -> Block<T, S> {
-    let (start, block) = (tile.start, Block::<T, S>::collect(tile, input));
-    let total = block.reduce(tile, op);
-    let before = relay.pass(tile, |before| {
-        tile.attempt(|| combine(op, before, total, start)).flatten().or(before)
+    let block = Block::<T, S>::collect(tile, input);
+    let total = if relay.goes_beyond(tile) { reduce::<T, S, _>(tile, &block, op) } else { None };
+    let before = relay.pass(tile, total, |before, more, start| {
+        tile.attempt(|| combine(op, before, more, start)).flatten().or(before)
     });
+    let total = Cell::new(before);
     Block::collect(
         tile,
-        Stepped::new(tile, block, &Running::<_, _, INCLUSIVE> { op, total: Cell::new(before) }),
+        Running::<_, _, _, INCLUSIVE> { op, input: &block, start: tile.start, total },
     )
 }
 
 /// The serial part of a scan, which relies on a tile's items being asked for in order.
-struct Running<'a, Op, T, const INCLUSIVE: bool> {
+struct Running<'a, Op, I, T, const INCLUSIVE: bool> {
     op: &'a Op,
+    input: I,
+    start: usize,
     total: Cell<Option<T>>,
 }
 
-impl<T: Copy, Op: Combines<T>, const INCLUSIVE: bool> Step<T, T> for Running<'_, Op, T, INCLUSIVE> {
+impl<T: Copy, Op: Combines<T>, I: Items<T>, const INCLUSIVE: bool> Items<T>
+    for Running<'_, Op, I, T, INCLUSIVE>
+{
     #[inline(always)]
-    fn step(&self, x: T, context: &mut Context) -> Option<T> {
-        let before = self.total.get();
-        self.total.set(combine(self.op, before, Some(x), context.index as usize));
-        if INCLUSIVE { self.total.get() } else { before }
+    unsafe fn get(&self, position: usize) -> Option<T> {
+        // SAFETY: the caller's promise is passed on.
+        let (before, x) = (self.total.get(), unsafe { self.input.get(position) }?);
+        let after = combine(self.op, before, Some(x), self.start + position);
+        self.total.set(after);
+        if INCLUSIVE { after } else { before }
     }
 }
 

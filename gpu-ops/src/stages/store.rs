@@ -1,7 +1,7 @@
 //! Writing elements to buffers.
 
 use super::{ExclusiveScan, Filter, FilterMap, Map, Scan, Steps, With};
-use crate::cpu::{Block, Items, Relay, Tile, Tiling, present};
+use crate::cpu::{Block, Items, Relay, Room, Tile, Tiling, present};
 use crate::data::{host, write_result};
 use crate::gpu;
 use crate::pipeline::{
@@ -48,18 +48,25 @@ unsafe impl<T: Storable, S: Shape> Sink<T, S> for Store {
     #[inline(always)]
     fn consume(&self, state: &Storing, tile: &Tile, input: impl Items<T>) {
         if const { T::COLUMNS == 1 && !S::SPARSE } {
-            // SAFETY: a single column holds `T`s, as many as the input. This tile alone has its
-            // part, and reads a copy if that is also its input.
-            let out = unsafe {
-                let first = host::<MaybeUninit<T>>(state.columns[0]).add(tile.offset);
-                std::slice::from_raw_parts_mut(first, tile.len())
+            let first = host::<MaybeUninit<T>>(state.columns[0]).wrapping_add(tile.offset);
+            // The loop vectorises on the promise that input and output are apart.
+            let mut aside = Room::new(if tile.in_place.get() { tile.len() } else { 0 });
+            let out = match tile.in_place.get() {
+                true => &mut aside[..],
+                // SAFETY: a single column holds `T`s, as many as the input, and this tile alone has
+                // its part.
+                false => unsafe { std::slice::from_raw_parts_mut(first, tile.len()) },
             };
             tile.fill(out, input, present);
+            if tile.in_place.get() {
+                // SAFETY: likewise, and the tile's input has all been read.
+                unsafe { first.copy_from_nonoverlapping(aside.as_ptr(), tile.len()) };
+            }
         } else {
             let mut block = Block::<T, S>::collect(tile, input);
             let values = block.kept();
             let at = match &state.kept {
-                Some((relay, _)) => relay.pass(tile, |before| before + values.len()),
+                Some((relay, _)) => relay.pass(tile, values.len(), |a, b, _| a + b),
                 None => tile.offset,
             };
             // SAFETY: the columns are as long as the input, and no tile adds to its elements. So

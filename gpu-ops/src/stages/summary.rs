@@ -1,7 +1,7 @@
 //! The stock reductions. Each is a few operators, and so is written once for both back ends.
 
 use super::{Reduce, ReduceThen, Then};
-use crate::{Float, gpu, gpu_operator};
+use crate::{Float, Value, gpu, gpu_operator};
 use std::ops::Add;
 
 /// The sum of two values: the usual operator of a [`Scan`](super::Scan).
@@ -71,6 +71,16 @@ pub fn both(a: bool, b: bool) -> bool {
 #[gpu_operator]
 pub fn or_true(all: Option<bool>) -> bool {
     all.unwrap_or(true)
+}
+
+/// Whether `Op` is known to give the same `T` however the elements are grouped.
+pub(crate) const fn is_exact<Op: Value, T: Value>() -> bool {
+    macro_rules! is {
+        ($ty:ty: $($known:ty)*) => { $(<$ty>::ID == <$known>::ID)||* };
+    }
+    // Where overflow is checked, it should fail at the same element as on a GPU.
+    (is!(Op: Lesser Greater Either Both) || is!(Op: Plus) && !cfg!(debug_assertions))
+        && is!(T: bool u8 u16 u32 u64 usize i8 i16 i32 i64 isize)
 }
 
 stock_sinks! {
