@@ -17,6 +17,8 @@ class Timing(NamedTuple):
 
 def run(here: Path, patterns: list[str]) -> int:
     """Prints the best peer's time over ours. It fails only if a program does, or results differ."""
+    for packed in here.glob("*/sweep*.gz"):
+        subprocess.run(["gunzip", packed], check=True)
     ours = here / "benches/sweep"
     listed = subprocess.run([ours, "--list"], stdout=subprocess.PIPE, text=True, check=True)
     known = listed.stdout.split()

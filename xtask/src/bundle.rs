@@ -28,6 +28,14 @@ pub fn fill() -> Result {
     run(pack.args(["--remove-files", "-cJf", "tests.tar.xz", "tests"]))?;
     fs::copy(root().join("xtask/run-tests"), bundle.join("run-tests"))?;
     add_benchmarks(&bundle, Some(&arch))?;
+    // The sweep is large, and seldom run.
+    for name in
+        ["benches/sweep", "benches/sweep-rayon", "peers/sweep-toolkit", "peers/sweep-newest"]
+    {
+        if bundle.join(name).exists() {
+            run(Command::new("gzip").arg(bundle.join(name)))?;
+        }
+    }
 
     let bytes = size(&bundle)?;
     println!("{} holds {:.1} MiB", bundle.display(), bytes as f64 / f64::from(1 << 20));
