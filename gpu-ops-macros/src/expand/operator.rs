@@ -95,25 +95,26 @@ fn parameter_struct(
     )
 }
 
+/// Refuses a generic parameter that the operator's type and input leave open.
+fn check_inferable(shape: &Shape, generics: &Generics, help: &str) -> Result<()> {
+    let (input, types, bounds) =
+        (&shape.input.1, shape.params.iter().map(|param| &param.1), &generics.where_clause);
+    let param_bounds = generics.type_params().map(|param| &param.bounds);
+    let fixed = quote!(#input #(#types)* #(#param_bounds)* #bounds);
+    let free =
+        generics.params.iter().filter_map(param_ident).find(|it| !mentions(fixed.clone(), it));
+    free.map_or(Ok(()), |free| {
+        let message = format!("neither the input nor a `#[param]` says what `{free}` is");
+        Err(Error::new_spanned(free, format!("{message}\nhelp: {help}")))
+    })
+}
+
 fn from_function(function: &syn::ItemFn, out: &mut Expansion) -> Result<()> {
     let (sig, name) = (&function.sig, Name::of(&function.sig.ident));
     let ident =
         Options::of(&function.attrs).name.map_or_else(|| type_name(&name, sig.ident.span()), Ok)?;
     let (shape, generics) = (Shape::of(sig)?, type_generics(&sig.generics));
-    let (input, types, bounds) =
-        (&shape.input.1, shape.params.iter().map(|param| &param.1), &generics.where_clause);
-    let param_bounds = generics.type_params().map(|param| &param.bounds);
-    let fixed = quote!(#input #(#types)* #(#param_bounds)* #bounds);
-    if let Some(free) =
-        generics.params.iter().filter_map(param_ident).find(|name| !mentions(fixed.clone(), name))
-    {
-        return Err(Error::new_spanned(
-            free,
-            format!(
-                "neither the input nor a `#[param]` says what `{free}` is\nhelp: write the operator as a struct that is generic over it"
-            ),
-        ));
-    }
+    check_inferable(&shape, &generics, "write the operator as a struct that is generic over it")?;
 
     let doc = format!("{}\n\nThe operator that runs [`{name}()`].", summary(&function.attrs));
     let (mut item, own) =
@@ -267,6 +268,7 @@ pub fn closure_stage(
     let mut function: syn::ItemFn =
         parse_quote!(fn #name #params(#(#inputs),*) #output #bounds { #body });
     let mut shape = Shape::of(&function.sig)?;
+    check_inferable(&shape, generics, "capture a value of that type with `#[param]`")?;
     if matches!(output, ReturnType::Default) && shape.updated.is_none() {
         function.sig.output = parse_quote!(-> impl ::core::marker::Sized);
         shape.output = quote!(result_of!(#name));
