@@ -22,12 +22,10 @@ pub fn fill() -> Result {
             strip(&file, &bundle.join("tests").join(name))?;
         }
     }
-    // The programs have most of their code in common, which a long window finds.
-    let mut pack = Command::new("tar");
-    pack.current_dir(&bundle).env("XZ_OPT", "--lzma2=preset=1,dict=64M");
-    run(pack.args(["--remove-files", "-cJf", "tests.tar.xz", "tests"]))?;
+    pack(&bundle, &["tests"])?;
     fs::copy(root().join("xtask/run-tests"), bundle.join("run-tests"))?;
     add_benchmarks(&bundle, Some(&arch))?;
+    pack(&bundle, &["benches", "peers"])?;
     // The sweep is large, and seldom run.
     for name in
         ["benches/sweep", "benches/sweep-rayon", "peers/sweep-toolkit", "peers/sweep-newest"]
@@ -77,6 +75,14 @@ fn add_benchmarks(bundle: &Path, arch: Option<&str>) -> Result {
     let built = built.join(&arch);
     run(Command::new(sources.join("build")).arg(&built).arg(arch))?;
     copy_files(&built, &peers)
+}
+
+/// Replaces some folders with an archive, named after the first.
+fn pack(bundle: &Path, folders: &[&str]) -> Result {
+    let mut tar = Command::new("tar");
+    // The programs have much of their code in common, which a long window finds.
+    tar.current_dir(bundle).env("XZ_OPT", "--lzma2=preset=1,dict=64M");
+    run(tar.args(["--remove-files", "-cJf", &format!("{}.tar.xz", folders[0])]).args(folders))
 }
 
 fn emptied(folder: PathBuf) -> Result<PathBuf> {
