@@ -51,17 +51,18 @@ pub fn measure() -> Result {
 /// A crate of so many annotated items. Each helper calls up to ten others.
 fn items(count: usize) -> String {
     let four = |i: usize| {
-        let first = if i.is_multiple_of(10) { "x".to_owned() } else { format!("f{}(p, x)", i - 1) };
+        let first =
+            if i.is_multiple_of(10) { "x".to_owned() } else { format!("force{}(p, x)", i - 1) };
         format!(
             "#[gpu] const K{i}: f32 = {i}.5;
             #[gpu] #[derive(Clone, Copy)] struct S{i} {{ pos: [f32; 3], vel: [f32; 3], q: f32 }}
-            #[gpu] fn f{i}(p: [f32; 3], x: f32) -> f32 {{
+            #[gpu] fn force{i}(p: [f32; 3], x: f32) -> f32 {{
                 let mut sum = {first};
                 for a in 0..3 {{ sum += (p[a] * K{i} - 1.0).abs().sqrt(); }}
                 if sum > 4.0 {{ sum.min(9.0) }} else {{ p.iter().map(|v| v * v).sum::<f32>() }}
             }}
             #[gpu_operator] fn op{i}(mut s: S{i}, #[param] dt: f32) -> S{i} {{
-                let f = f{i}(s.pos, s.q);
+                let f = force{i}(s.pos, s.q);
                 for a in 0..3 {{ s.vel[a] -= f * s.pos[a] * dt; s.pos[a] += s.vel[a] * dt; }}
                 s
             }}\n"
