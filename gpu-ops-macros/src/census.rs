@@ -121,14 +121,16 @@ fn the_fuzzer_generates_every_node_and_built_in() {
         |name: &Name| translator.item(*name).function().is_some_and(|it| it.is_const_item);
     reached.extend(Library::get().cache.bodies.borrow().keys().copied().filter(is_const));
     let has_body = |name: &Name| translator.item(*name).function().is_some_and(|it| it.has_body);
-    // Only an operator's parameters can reach `list.rs`, which has tests of its own.
-    let is_for_lists = |name: &Name| {
+    // Only an operator's parameters can reach `list.rs`, and only a kernel asks for an operator's
+    // streams. Both have tests of their own.
+    let is_tested_apart = |name: &Name| {
         ["Vec_", "Array_Operator_", "std_call_in_order", "std_global_slice"]
             .iter()
+            .chain(&["Operator_DRAWS", "Operator_streams", "std_all_streams"])
             .any(|start| name.starts_with(start))
     };
     let built_ins: Vec<_> =
-        Library::get().names().filter(|name| has_body(name) && !is_for_lists(name)).collect();
+        Library::get().names().filter(|name| has_body(name) && !is_tested_apart(name)).collect();
 
     nodes.iter().for_each(|(node, count)| println!("{count:9} {node}"));
     println!("{} operators, {} nodes", cases.len(), nodes.values().sum::<usize>());
